@@ -1,6 +1,6 @@
 """The score that the search benchmarks share: how many designs a search tries until it arrives.
 
-With one objective it arrives within 1% of the best. With more, it arrives at 99% of the true
+Where one design is best, it arrives within 1% of that. Otherwise it arrives at 99% of the true
 front's hypervolume, in logarithms, up to a point beyond that front's worst corner by 10% of its
 range. The sampler knows neither the front nor that point.
 """
@@ -15,8 +15,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.search_peers import PEERS
 from dse.analysis.derived import meets
 from dse.analysis.front import pareto_front
+from dse.search.domain import Domain
 from dse.search.hypervolume import hypervolume_curve
 from dse.search.margins import margins
 from dse.search.trials import Trials
@@ -25,7 +27,7 @@ from dse.study.load import load_study
 
 CAP = 600
 SAMPLERS = ["surrogate", "tpe", "nsga2", "random"]
-HEADER = f"{'':34}{'sampler':10}{'median':>7}  {'CPU':>7}  each seed"
+HEADER = f"{'':34}{'sampler':12}{'median':>7}  {'CPU':>7}  each seed"
 
 
 class Replay:
@@ -40,7 +42,11 @@ class Replay:
         parameters: Sequence[str],
         objectives: Sequence[str],
         constraints: Sequence[str] = (),
+        cap: int = CAP,
     ) -> None:
+        self.cap = min(cap, len(table))
+        ranks = table[list(parameters)].rank(method="dense").to_numpy(int) - 1
+        self._ranks = ranks[:, ranks.any(axis=0)]
         text = {
             "model": "table",
             "set": {"file": "table.parquet", "parameters": list(parameters)},
@@ -51,45 +57,59 @@ class Replay:
         with tempfile.TemporaryDirectory() as folder:
             table.to_parquet(Path(folder, "table.parquet"), index=False)
             Path(folder, "study.yaml").write_text(json.dumps(text))
-            self._study = load_study(Path(folder, "study.yaml"))
-        assert self._study.space.size == len(table), "a design is a row of the table"
-        question, table = self._study.question, table.assign(status="ok")
+            self.study = load_study(Path(folder, "study.yaml"))
+        assert self.study.space.size == len(table), "a design is a row of the table"
+        question, table = self.study.question, table.assign(status="ok")
         values = table[list(objectives)].to_numpy(float)
         acceptable = np.isfinite(values).all(axis=1) & meets(question.constraints, table)
         self._verdicts = values, acceptable, margins(table, question)
         self._costs = np.where(acceptable[:, None], np.log(values), np.nan)
         self._front = self._costs[acceptable][pareto_front(self._costs[acceptable])]
 
-    def _arrival(self, rows: np.ndarray) -> int | None:
+    def arrival(self, rows: Sequence[int] | np.ndarray) -> int | None:
         """How many of these rows it takes."""
-        front, costs = self._front, self._costs[rows]
-        if front.shape[1] == 1:
-            arrived = costs[:, 0] <= front[0, 0] + np.log(1.01)
+        front, costs = self._front, self._costs[np.asarray(rows, int)]
+        if len(front) == 1:
+            arrived = (costs <= front + np.log(1.01)).all(axis=1)
         else:
             reference = front.max(axis=0) + 0.1 * np.ptp(front, axis=0)
             whole = hypervolume_curve(front, reference)[-1]
             arrived = hypervolume_curve(costs, reference) >= 0.99 * whole
         return int(arrived.argmax()) + 1 if arrived.any() else None
 
+    def verdicts(self, rows: np.ndarray) -> Verdicts:
+        return Verdicts(*(whole[rows] for whole in self._verdicts))
+
     def score(self, sampler: str, seed: int, batch: int = 8) -> int | None:
-        """A search that has not arrived by CAP designs scores CAP. Random goes on until it does."""
+        """A search that has not arrived by `cap` designs scores that. Random goes on."""
         if sampler == "random":
-            return self._arrival(np.random.default_rng(seed).permutation(len(self._costs)))
-        search = self._study.search.model_copy(
+            return self.arrival(np.random.default_rng(seed).permutation(len(self._costs)))
+        if sampler in PEERS:
+            tried = PEERS[sampler](
+                self._ranks, self._costs, seed, self.cap, lambda rows: bool(self.arrival(rows))
+            )
+            return self.arrival(tried) or self.cap
+        search = self.study.search.model_copy(
             update={"sampler": sampler, "seed": seed, "batch": batch}
         )
-        trials, rows = Trials(replace(self._study, search=search), head_start=0), np.empty(0, int)
-        while len(rows) < CAP and self._arrival(rows) is None:
+        trials, rows = Trials(Domain(replace(self.study, search=search))), np.empty(0, int)
+        while len(rows) < self.cap and self.arrival(rows) is None:
             designs = trials.ask(batch)
-            new = designs[:, 0].astype(int)
-            trials.tell(designs, Verdicts(*(whole[new] for whole in self._verdicts)))
+            trials.tell(designs, self.verdicts(new := designs[:, 0].astype(int)))
             rows = np.concatenate([rows, new])
-        return min(self._arrival(rows) or CAP, CAP)
+        return min(self.arrival(rows) or self.cap, self.cap)
 
-    def median(self, name: str, sampler: str, seeds: int, batch: int = 8) -> float:
-        """Also prints a line under HEADER, with the CPU time of one search."""
-        start = time.process_time()
-        scores = sorted(self.score(sampler, seed, batch) for seed in range(seeds))
+    def median(
+        self, name: str, sampler: str, seeds: int, batch: int = 8, kept: Path | None = None
+    ) -> float:
+        """Also prints a line under HEADER. Scores in the folder `kept` are not worked out again."""
+        start, scores = time.process_time(), []
+        for seed in range(seeds):
+            note = kept and kept / f"{name}-{sampler}-{self.cap}-{seed}"
+            is_kept = note is not None and note.exists()
+            scores.append(int(note.read_text()) if is_kept else self.score(sampler, seed, batch))
+            if note:
+                note.write_text(str(scores[-1]))
         each, median = (time.process_time() - start) / seeds, float(np.median(scores))
-        print(f"{name:34}{sampler:10}{median:7.1f}  {each:5.1f} s ", *scores, flush=True)
+        print(f"{name:34}{sampler:12}{median:7.1f}  {each:5.1f} s ", *sorted(scores), flush=True)
         return median

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from dse.search.domain import Domain
 from dse.search.trials import Trials
 from dse.search.verdicts import Verdicts
 from dse.study.load import load_study
@@ -58,7 +59,7 @@ def judge(study: Study, designs: np.ndarray) -> Verdicts:
 
 def seconds(study: Study, sampler: str, designs: np.ndarray) -> float:
     search = study.search.model_copy(update={"sampler": sampler})
-    trials = Trials(replace(study, search=search), head_start=0)
+    trials = Trials(Domain(replace(study, search=search)))
     trials.tell(designs, judge(study, designs))
     start = time.process_time()
     trials.ask(search.batch)
@@ -69,7 +70,7 @@ def main() -> None:
     print(f"{'':32}{'surrogate':>10}{'TPE':>10}   (target: under 2 s)")
     for name, case in CASES.items():
         study = study_of(*case)
-        trials, batches = Trials(study, head_start=0), []
+        trials, batches = Trials(Domain(study)), []
         for _ in range(TRIALS // 50):
             batches.append(trials.ask(50))
             trials.tell(batches[-1], judge(study, batches[-1]))

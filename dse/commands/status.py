@@ -8,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from dse.analysis.wording import counted, shorten
-from dse.search.progress import rounds_done
 from dse.store.results import Results
 from dse.study.study import Study
 from dse.workflow.files import Run, read_json, restore
@@ -16,6 +15,7 @@ from dse.workflow.freshness import is_out_of_date
 from dse.workflow.owner import Owner
 from dse.workflow.progress import duration
 from dse.workflow.project import runs_here
+from dse.workflow.sizing import course_of
 
 _MAX_REASONS = 5
 
@@ -44,8 +44,8 @@ def _unfinished(run: Run) -> Iterator[str]:
     work = f"{done:,} of {counted(len(keys), 'new point')} done, {len(failures):,} failed"
     elapsed = time.time() - run.study_file.stat().st_mtime
     if study.search:
-        rounds = -(-study.search.budget // study.search.batch)
-        work = f"{rounds_done(study, run.outputs.search)} of {counted(rounds, 'round')}; {work}"
+        rounds = len((course := course_of(study)).sizes)
+        work = f"{rounds - course.rounds_left()} of {counted(rounds, 'round')}; {work}"
     elif not run.plan_file.exists():
         work = "not planned yet"
     elif alive is not False and 0 < (ended := done + len(failures)) < len(keys):

@@ -107,22 +107,25 @@ class Acquisition:
         chance = _chance([*self._margins, *self._failures], features)
         return np.asarray(self._worth(costs, slice(None)) + chance)
 
-    def picks(self, features: np.ndarray) -> Iterator[int]:
-        """Rows by falling worth, given that those before them turn out as forecast."""
+    def picks(self, features: np.ndarray, pending: np.ndarray) -> Iterator[int]:
+        """Rows by falling worth, given that `pending` and those before turn out as forecast."""
+        count, features = len(features), np.concatenate([features, pending])
         costs = [process.forecast(features) for process in self._costs]
         within_bounds = _chance(self._margins, features)
         chance = within_bounds + _chance(self._failures, features)
         scores = self._worth(costs, slice(None)) + chance
         is_stale = np.zeros(len(features), dtype=bool)
+        scores[count:] = np.inf
         for _ in range(len(features)):
             # A pick only lowers the others' worth, so most need not be worked out again.
             while is_stale[row := int(scores.argmax())]:
                 rows = np.flatnonzero(is_stale)
                 rows = rows[np.argsort(-scores[rows], kind="stable")[:_RESCORED]]
                 scores[rows], is_stale[rows] = self._worth(costs, rows) + chance[rows], False
-            yield row
+            if row < count:
+                yield row
             scores[row] = -np.inf
-            is_stale = scores > -np.inf
+            is_stale = np.isfinite(scores)
             if within_bounds[row] > np.log(0.5):  # or else the rest would be further out still
                 point = np.exp([own.mean[row] for own in costs])
                 self._region = self._region.without(point, most=_BOXES)

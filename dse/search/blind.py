@@ -30,11 +30,11 @@ class RandomSampler(DesignSampler):
     def propose(
         self, study: optuna.Study, history: History, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        return self.domain.untried(history.designs, rng)
+        return self.domain.untried(self.tried(history), rng)
 
 
 class SobolSampler(DesignSampler):
     def propose(
         self, study: optuna.Study, history: History, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        return spread_out(self.domain, history.designs, self.seed, rng)
+        return spread_out(self.domain, self.tried(history), self.seed, rng)

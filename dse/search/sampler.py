@@ -45,6 +45,7 @@ class DesignSampler(optuna.samplers.BaseSampler):
         self.domain = domain
         self.seed = seed
         self.distributions = {own.name: own.distribution for own in domain.dimensions}
+        self.pending = np.empty((0, len(domain.axes)))  # under way elsewhere, and no trials here
         self._history: History | None = None
         self._batch: Iterator[np.ndarray] = iter(())
 
@@ -53,6 +54,9 @@ class DesignSampler(optuna.samplers.BaseSampler):
         self, study: optuna.Study, history: History, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
         """The next batch, a design at a time, for as long as the space lasts."""
+
+    def tried(self, history: History) -> np.ndarray:
+        return np.concatenate([history.designs, self.pending])
 
     def params(self, designs: np.ndarray) -> list[dict[str, Any]]:
         kinds = [
@@ -101,7 +105,7 @@ class DesignSampler(optuna.samplers.BaseSampler):
         told = list(takewhile(lambda trial: trial.state.is_finished(), later))
         if told or self._history is None:
             self._history = history = self._extended(study, told)
-            rng = np.random.default_rng([self.seed, len(history)])
+            rng = np.random.default_rng([self.seed, len(history) + len(self.pending)])
             self._batch = self.propose(study, history, rng)
         design = next(self._batch, None)
         if design is None:

@@ -36,7 +36,7 @@ class _Repaired(DesignSampler):
     def propose(
         self, study: optuna.Study, history: History, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        domain, tried = self.domain, history.designs
+        domain, tried = self.domain, self.tried(history)
         stock = self.stock(int(rng.integers(2**32)))
         while True:
             aim = self._suggestion(stock, study)

@@ -28,17 +28,18 @@ class SurrogateSampler(DesignSampler):
     def propose(
         self, study: optuna.Study, history: History, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        tried = history.designs
-        if not len(history):
+        tried = self.tried(history)
+        if not len(tried):
             tried = self._extremes(rng)
             yield from tried
         if len(history) < _BLIND or not workable(history).any():
             yield from spread_out(self.domain, tried, self.seed, rng)
             return
-        acquisition = Acquisition(self._features(tried), history, rng)
+        acquisition = Acquisition(self._features(history.designs), history, rng)
+        pending = self._features(self.pending)
         while len(pool := self._candidates(acquisition, tried, rng)):
             rows = []
-            for row in islice(acquisition.picks(self._features(pool)), _PICKS):
+            for row in islice(acquisition.picks(self._features(pool), pending), _PICKS):
                 rows.append(row)
                 yield pool[row]
             tried = np.concatenate([tried, pool[rows]])

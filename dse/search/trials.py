@@ -5,8 +5,11 @@ import optuna
 from optuna.study import StudyDirection
 from threadpoolctl import ThreadpoolController
 
+from dse.errors import InputError
 from dse.search.blind import RandomSampler, SobolSampler
+from dse.search.chooser import Known
 from dse.search.domain import Domain
+from dse.search.progress import Round
 from dse.search.sampler import ACCEPTABLE, DesignSampler, UsedUp
 from dse.search.stock import Nsga2Sampler, TpeSampler
 from dse.search.verdicts import Verdicts
@@ -37,10 +40,10 @@ def _sampler(domain: Domain, head_start: int) -> DesignSampler:
 class Trials:
     """`head_start` is how many of the trials come from a warm start."""
 
-    def __init__(self, study: Study, *, head_start: int) -> None:
+    def __init__(self, domain: Domain, *, head_start: int = 0) -> None:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        self._domain = Domain(study)
-        self._sampler = _sampler(self._domain, head_start)
+        self._domain, study = domain, domain.study
+        self._sampler = _sampler(domain, head_start)
         self._threads = ThreadpoolController()  # of the libraries that the sampler has loaded
         ways = list(study.question.objectives.values())
         self._worst = [np.inf if way == "min" else -np.inf for way in ways]
@@ -50,10 +53,11 @@ class Trials:
         self._asked: list[optuna.Trial] = []
         self._told = 0
 
-    def ask(self, count: int) -> np.ndarray:
+    def ask(self, count: int, pending: np.ndarray | None = None) -> np.ndarray:
         """Up to `count` new designs: fewer if the space has no more."""
+        self._sampler.pending = self._sampler.pending[:0] if pending is None else pending
         if self._domain.size == 1:  # Optuna asks no sampler when there is nothing to choose
-            return self._domain.every[self._told :]
+            return self._domain.every[self._told + len(self._sampler.pending) :]
         try:
             # Threads would round sums differently, and trials would depend on the core count.
             with self._threads.limit(limits=1):
@@ -93,3 +97,25 @@ class Trials:
                         constraints=constraints,
                     )
                 )
+
+
+class Sampling:
+    """Chooses designs with the study's `sampler`."""
+
+    basis = ""
+
+    def __init__(self, study: Study) -> None:
+        self._domain = Domain(study)
+        self._trials: Trials | None = None
+        self._told = 0
+        self._asked: np.ndarray = np.empty(0)
+
+    def choose(self, known: Known, size: int) -> Round:
+        if self._trials is None or not np.array_equal(known.designs[self._told :], self._asked):
+            self._trials, self._told = Trials(self._domain, head_start=known.head_start), 0
+        self._trials.tell(known.designs[self._told :], known.verdicts[self._told :])
+        self._told, self._asked = len(known.designs), self._trials.ask(size, known.pending)
+        if not len(self._asked) + len(known.designs) + len(known.pending):
+            origin = self._domain.study.space.where[0].origin
+            raise InputError(f"{origin}: no point meets all the conditions of where")
+        return Round(self._asked, is_last=len(self._asked) < size)

@@ -92,19 +92,30 @@ class RangeSection(Section):
     """With neither step nor times, a search samples the range on a logarithmic scale."""
 
 
-class Search(Section):
-    """Sample the space instead of enumerating it."""
+class Rounds(Section):
+    """How designs are chosen, a batch at a time."""
 
     budget: int = Field(100, ge=1, le=100_000)
     """How many distinct designs to evaluate."""
     batch: int = Field(8, ge=1, le=10_000)
     """How many designs a round proposes, and so how many can run at once."""
     seed: int = Field(0, ge=0)
+    warm_start: bool = False
+    """Begin with the points of this space that the store holds, outside the budget."""
+    asynchronous: bool = False
+    """Give a free job its next design at once. Trials then depend on which run ends first."""
+    patience: int | None = Field(None, ge=1)
+    """Stop once this many designs in a row have not moved the front."""
+    tolerance: float = Field(0.005, ge=0, lt=1)
+    """For patience: a gain of less than this share is no move."""
+
+
+class Search(Rounds):
+    """Sample the space instead of enumerating it."""
+
     sampler: Annotated[
         Sampler, BeforeValidator(lambda name: str(name).lower().replace("-", "").replace("ii", "2"))
     ] = "surrogate"
-    warm_start: bool = False
-    """Begin with the points of this space that the store holds, outside the budget."""
 
 
 class Regress(Section):

@@ -56,12 +56,17 @@ class Study:
     resources: dict[Step, Resources] = field(default_factory=dict)
     # It has no model, and only sets `compare` side by side. `space` is the first one's.
     only_compares: bool = False
+    confirms: bool = False  # it is the second model's part of another study
 
     @property
     def suite_axes(self) -> list[int]:
         """The axes that `across` names. A design is a position on each of the others."""
         across = self.question.across
         return [i for i, axis in enumerate(self.space.axes) if across.keys() & set(axis.names)]
+
+    @property
+    def suite_size(self) -> int:
+        return math.prod(int(self.space.axes[index].size) for index in self.suite_axes)
 
     @property
     def design_axes(self) -> list[int]:

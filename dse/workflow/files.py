@@ -77,6 +77,7 @@ class Jobs:
     exclusive: bool = False
     shortest: float = 0.0  # less work than this does not justify a job
     seconds: float = 0.0  # the estimated CPU time of one evaluate or search job
+    in_relay: bool = False  # the one round's evaluate jobs run a whole asynchronous search
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,11 @@ class Run:
 
     def shard_file(self, round_: int, part: int) -> Path:
         return self.folder / "shards" / str(round_) / f"{part}.pickle"
+
+    @property
+    def claims(self) -> Path:
+        """Which job has taken each trial of an asynchronous search."""
+        return self.folder / "claims"
 
     def pace_folder(self, round_: int) -> Path:
         """It has the time that each of a round's shards took."""

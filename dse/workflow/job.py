@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dse.atomic import write_text
 from dse.run.calls import Result, Values
@@ -77,13 +78,19 @@ class Job:
             save(note, prepared)
         return prepared
 
-    def to_do(self, plan: Plan) -> np.ndarray:
-        """The rows to evaluate. They are noted, for the count of what this run did."""
+    def _missing(self, plan: Plan) -> np.ndarray:
         if not self.version.follows_code:
             reread(plan, self.planner, self.worker, self.results)
         rows = missing_rows(plan, self.results)
-        rows = np.compress(~self.failures.holds(plan.keys.take(rows)), rows)
-        if len(rows):
+        return np.compress(~self.failures.holds(plan.keys.take(rows)), rows)
+
+    def has_run(self, plan: Plan) -> np.ndarray:
+        """Which rows have a result, have failed in this run, or will never reach the model."""
+        return ~np.asarray(pc.is_in(plan.keys, value_set=plan.keys.take(self._missing(plan))))
+
+    def to_do(self, plan: Plan) -> np.ndarray:
+        """The rows to evaluate. They are noted, for the count of what this run did."""
+        if len(rows := self._missing(plan)):
             note = self.run.folder / "new" / secrets.token_hex(8)
             write_text(note, "\n".join(plan.keys.take(rows).to_pylist()))
         return rows
@@ -112,5 +119,5 @@ class Job:
 
 def begin_counting(run: Run) -> None:
     """Snakemake's --forceall repeats a finished run in the same folder."""
-    for name in ("new", "progress"):
+    for name in ("new", "progress", "claims"):
         shutil.rmtree(run.folder / name, ignore_errors=True)

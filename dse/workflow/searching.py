@@ -1,71 +1,92 @@
-"""A search as jobs: in one if its points are cheap, or else a round at a time."""
+"""A search as jobs: in one if its points are cheap, or else a round at a time, or in relay.
 
-from collections.abc import Callable
-from contextlib import suppress
+The search says which designs it wants. This gets their results, and hands them back.
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dse.analysis.designs import design_table, is_acceptable, objective_values
 from dse.run.plan import Plan
 from dse.run.shards import divide
-from dse.run.stored import stored_designs
-from dse.search import rounds
-from dse.search.margins import margins
-from dse.search.verdicts import Pending, Verdicts
-from dse.study.document import shown
-from dse.workflow.collecting import points_table
+from dse.search.loop import Loop
+from dse.search.progress import Round
+from dse.search.relay import Relay
 from dse.workflow.files import Run, read_json, save
+from dse.workflow.inquiry import Inquiry
 from dse.workflow.job import Job, begin_counting
-from dse.workflow.roster import roster
 
 
-def _search(
-    job: Job, get_done: Callable[[Plan, np.ndarray], None], on_judged: Callable[[int], None]
-) -> np.ndarray:
-    study = job.study
-
-    def judge(designs: np.ndarray) -> Verdicts:
-        points = roster(study, study.points_of(designs))
-        plan = job.planner.plan(points.points)
-        if len(rows := job.to_do(plan)):
-            get_done(plan, rows)
-        design = np.arange(len(designs)).repeat(points.own // len(designs))
-        table = design_table(points_table(job, points, plan), design, study.question)
-        on_judged(len(designs))
-        values = objective_values(table, study.question, shown(study.path))
-        acceptable = is_acceptable(table) & np.isfinite(values).all(axis=1)
-        return Verdicts(values, acceptable, margins(table, study.question))
-
-    return rounds.search(
-        study,
-        judge,
-        job.run.outputs.search,
-        lambda: stored_designs(study, job.planner, job.results),
-    )
-
-
-def _run_here(job: Job, hands_out: Callable[[float | None], bool], round_: int = 0) -> None:
-    """Search to the end, unless `hands_out`, given the last batch's time, leaves one to others."""
+def _count(job: Job, rounds: Sequence[Round], awaited: int = 0) -> None:
     assert job.study.search is not None
-    budget, judged, seconds = job.study.search.budget, 0, None
-    job.note.update(total=budget)
+    done = sum(len(each.designs) for each in rounds[1:]) - awaited
+    job.note.update(done=max(done, 0), total=job.study.search.budget)
 
-    def on_judged(count: int) -> None:
-        nonlocal judged
-        job.note.update(done=min(judged := judged + count, budget))
 
-    def get_done(plan: Plan, rows: np.ndarray) -> None:
-        nonlocal seconds
-        if hands_out(seconds):
-            job.hand_out(round_, plan, rows)
-            raise Pending
-        seconds = job.evaluate(divide(plan, rows, 1)[0], lambda _: None)
+def _evaluate(job: Job, plan: Plan, rows: np.ndarray) -> float:
+    return job.evaluate(divide(plan, rows, 1)[0], lambda _: None) if len(rows) else 0.0
 
-    designs = _search(job, get_done, on_judged)
-    job.note.update(done=len(designs), total=len(designs))
-    points = roster(job.study, job.study.points_of(designs))
-    trials = np.arange(len(designs)).repeat(points.own // len(designs))
-    save(job.run.plan_file, (points, job.planner.plan(points.points), trials))
+
+def _in_rounds(inquiry: Inquiry, hands_out: Callable[[float | None], bool], round_: int) -> None:
+    """Search to the end, unless `hands_out`, given the last batch's time, leaves one to others."""
+    job, seconds = inquiry.job, None
+    _count(job, [])
+    loop = Loop(inquiry.course, inquiry.chooser, inquiry.stored)
+    while (designs := loop.ask()) is not None:
+        _count(job, loop.rounds)
+        points, plan = inquiry.planned(designs)
+        if len(rows := job.to_do(plan)):
+            if hands_out(seconds):
+                job.hand_out(round_, plan, rows)
+                return
+            seconds = _evaluate(job, plan, rows)
+        loop.tell(inquiry.verdicts(designs, points, plan))
+    inquiry.finish(loop.rounds)
+
+
+def _catch_up(inquiry: Inquiry, relay: Relay) -> np.ndarray:
+    """Hand back the results that have come, from any job. Gives the designs that have none yet."""
+    inquiry.job.tick()
+    if len(designs := relay.awaited()):
+        is_done = inquiry.have_results(designs)
+        if len(done := designs[is_done]):
+            relay.tell(done, inquiry.verdicts(done, *inquiry.planned(done)))
+        designs = designs[~is_done]
+    _count(inquiry.job, relay.rounds, len(designs))
+    return designs
+
+
+def _resumed(inquiry: Inquiry) -> Relay:
+    relay = Relay(inquiry.course, inquiry.chooser)
+    _catch_up(inquiry, relay)
+    relay.resume(inquiry.stored)
+    return relay
+
+
+def _in_relay(inquiry: Inquiry, relay: Relay, turn: str | None) -> None:
+    """With no `turn`, this is the only job, and takes whatever is left."""
+    job = inquiry.job
+    while True:
+        designs = _catch_up(inquiry, relay)
+        if len(designs := designs if turn is None else relay.claim(job.run.claims, turn)):
+            points, plan = inquiry.planned(designs)
+            _evaluate(job, plan, job.to_do(plan))
+            relay.tell(designs, inquiry.verdicts(designs, points, plan))
+        elif not relay.extend():
+            return
+
+
+def _start_relay(inquiry: Inquiry) -> None:
+    """The first round is chosen here, or else every job would choose it."""
+    run, relay = inquiry.job.run, _resumed(inquiry)
+    if len(_catch_up(inquiry, relay)) or relay.extend():
+        for part in range(run.jobs.shards):
+            save(run.shard_file(0, part), [])
+
+
+def take_turns(job: Job, turn: str) -> None:
+    with Inquiry.of(job) as inquiry:
+        _in_relay(inquiry, Relay(inquiry.course, inquiry.chooser), turn)
 
 
 def propose(job: Job, round_: int) -> None:
@@ -77,12 +98,19 @@ def propose(job: Job, round_: int) -> None:
     def hands_out(seconds: float | None) -> bool:
         return bool(needs_own_job or (seconds or before) > run.jobs.shortest / 2)
 
-    with suppress(Pending):
-        _run_here(job, hands_out, round_)
+    with Inquiry.of(job) as inquiry:
+        if run.jobs.in_relay:
+            _start_relay(inquiry)
+        else:
+            _in_rounds(inquiry, hands_out, round_)
 
 
 def search(run: Run) -> None:
     if not run.jobs.rounds:
         begin_counting(run)
-    with Job(run, "search") as job:
-        _run_here(job, lambda _: False)
+    with Job(run, "search") as job, Inquiry.of(job) as inquiry:
+        if inquiry.course.settings.asynchronous:
+            _in_relay(inquiry, relay := _resumed(inquiry), None)
+            inquiry.finish(relay.rounds)
+        else:
+            _in_rounds(inquiry, lambda _: False, 0)

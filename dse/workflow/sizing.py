@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from dse.run.calls import Values
-from dse.run.plan import NOT_PREPARED, Planner
+from dse.run.plan import NOT_PREPARED, Plan, Planner
 from dse.run.shards import count_jobs, missing_rows
-from dse.search.progress import Progress, round_sizes, rounds_done
+from dse.search.course import Course
 from dse.store.results import Results
 from dse.study.space import Points
 from dse.study.study import Study
@@ -41,6 +41,12 @@ class Estimate:
     exclusive: bool
     unprepared: dict[str, Values]
     is_stored: bool  # all of it, as far as can be told
+    rounds: int = 0  # that a search has yet to run
+
+
+def _lacking(plan: Plan, results: Results) -> np.ndarray:
+    waiting = [row for row, result in plan.settled.items() if result == NOT_PREPARED]
+    return np.concatenate([missing_rows(plan, results), waiting]).astype(int)
 
 
 def estimate(study: Study, store: Path) -> Estimate:
@@ -48,31 +54,41 @@ def estimate(study: Study, store: Path) -> Estimate:
     planner = Planner(study.space, store)
     plan = planner.plan(points)
     results = Results(store, study.space.signature.model_name)
-    waiting = [row for row, result in plan.settled.items() if result == NOT_PREPARED]
-    rows = np.concatenate([missing_rows(plan, results), waiting]).astype(int)
+    rows = _lacking(plan, results)
     seconds = float(plan.seconds[rows if len(rows) else slice(None)].mean()) if len(points) else 1.0
     # Points that have run correct the guess, but only upwards: a program may wait without the CPU.
     measured = np.asarray(results.lookup(plan.keys, ["key", "cpu_seconds"])["cpu_seconds"], float)
     known = np.isfinite(measured)
     if known.sum() >= 3 and plan.seconds[known].sum() > 0:
         seconds *= float(max(1, measured[known].sum() / plan.seconds[known].sum()))
-    is_stored = _is_searched(study, store, results) if study.search else not len(rows)
-    missing = len(rows) * scale
-    return Estimate(missing, seconds, scale == 1, plan.exclusive, planner.unprepared, is_stored)
+    rounds = _rounds_left(study, store, results) if study.search else 0
+    is_stored, missing = not (rounds if study.search else len(rows)), len(rows) * scale
+    return Estimate(
+        missing, seconds, scale == 1, plan.exclusive, planner.unprepared, is_stored, rounds
+    )
+
+
+def course_of(study: Study) -> Course:
+    return Course(study, Outputs(study.name).search)
 
 
 def points_tried(study: Study) -> Points:
     """Those of the rounds that a search has behind it."""
-    rounds = Progress(study, Outputs(study.name).search).rounds()
+    rounds = course_of(study).progress().rounds()
     none = np.empty((0, len(study.design_axes)))
     return study.points_of(np.concatenate([none, *(each.designs for each in rounds)]))
 
 
-def _is_searched(study: Study, store: Path, results: Results) -> bool:
-    if rounds_done(study, Outputs(study.name).search) < len(round_sizes(study)):
-        return False
-    plan = Planner(study.space, store).plan(points_tried(study).take(slice(-_SAMPLE, None)))
-    return NOT_PREPARED not in plan.settled.values() and not len(missing_rows(plan, results))
+def _rounds_left(study: Study, store: Path, results: Results) -> int:
+    """A saved round is to come again if the store lacks one of its points, or an earlier one's."""
+    course, tried = course_of(study), points_tried(study)
+    rounds = course.progress().rounds()
+    rows = np.unique(np.linspace(0, len(tried) - 1, min(len(tried), _SAMPLE)).astype(int))
+    plan = Planner(study.space, store).plan(tried.take(rows))
+    if len(lacking := _lacking(plan, results)):
+        ends = np.cumsum([len(each.designs) * study.suite_size for each in rounds])
+        rounds = rounds[: np.searchsorted(ends, rows[lacking.min()], side="right")]
+    return course.rounds_left(rounds)
 
 
 def cores_for(study: Study) -> int:
@@ -92,7 +108,7 @@ def size_jobs(study: Study, work: Estimate, capacity: Capacity) -> Jobs:
         seconds = work.missing * work.seconds_each / max(shards, 1)
         return Jobs(preparers, 1, shards, work.exclusive, shortest, seconds)
 
-    suite = math.prod(study.space.axes[index].size for index in study.suite_axes)
+    suite = study.suite_size
     budget = min(study.search.budget, study.space.size / suite)
     if work.is_stored or len(work.unprepared) > suite * max(1, budget / 8):
         preparers = 0  # the search would never visit most of them
@@ -100,6 +116,10 @@ def size_jobs(study: Study, work: Estimate, capacity: Capacity) -> Jobs:
     shards = count_jobs(batch, batch * work.seconds_each, slots, shortest)
     if shards == 1:
         return Jobs(preparers, 0, 0, work.exclusive, shortest, budget * suite * work.seconds_each)
-    rounds = math.ceil(budget / study.search.batch) - rounds_done(study, Outputs(study.name).search)
+    rounds = min(work.rounds, math.ceil(budget / study.search.batch))
+    if study.search.asynchronous and rounds:
+        shards = min(shards, slots, study.search.batch)
+        seconds = rounds * batch * work.seconds_each / shards
+        return Jobs(preparers, 1, shards, work.exclusive, shortest, seconds, in_relay=True)
     seconds = batch * work.seconds_each / shards
-    return Jobs(preparers, max(rounds, 0), shards, work.exclusive, shortest, seconds)
+    return Jobs(preparers, rounds, shards, work.exclusive, shortest, seconds)

@@ -57,6 +57,11 @@ def plan(run: Run, round_: int) -> None:
 
 def evaluate(run: Run, round_: int, part: int) -> None:
     with Job(run, f"evaluate-{round_}-{part}") as job:
+        if run.jobs.in_relay:
+            from dse.workflow.searching import take_turns
+
+            take_turns(job, str(part))
+            return
         shard = restore(run.shard_file(round_, part))
         # A search's progress is in designs, which its plan step counts.
         seconds = job.evaluate(shard, lambda done: job.note.update(done=done * (not run.is_search)))

@@ -8,11 +8,18 @@ from numpy.testing import assert_array_equal
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from dse.errors import InputError
-from dse.search.progress import rounds_done
-from dse.search.rounds import search
+from dse.search.journal import write_journal
 from dse.search.trials import Trials
-from dse.search.verdicts import Pending
-from tests.search.toy import GRID, SAMPLERS, Judge, make_study, misses_and_size, run
+from tests.search.toy import (
+    GRID,
+    SAMPLERS,
+    Judge,
+    attempt,
+    course_of,
+    make_study,
+    misses_and_size,
+    run,
+)
 
 each_sampler = pytest.mark.parametrize("sampler", SAMPLERS)
 
@@ -94,7 +101,7 @@ def test_an_edited_study_replays_nothing(tmp_path, edit):
     settings = {"sampler": "tpe", "budget": 20}
     run(make_study(tmp_path / "a", **settings))
     edited, fresh = (make_study(tmp_path / name, **settings | edit) for name in "ab")
-    assert rounds_done(edited, tmp_path / "a" / "rounds") == 0
+    assert course_of(edited).rounds_left() == len(course_of(edited).sizes)
     assert_array_equal(run(edited), run(fresh))
 
 
@@ -102,26 +109,23 @@ def test_a_damaged_round_is_proposed_again(tmp_path):
     study = make_study(tmp_path, sampler="tpe", budget=32)
     designs = run(study)
     (tmp_path / "rounds" / "round-000002.json").write_text('{"search": ')
-    assert rounds_done(study, tmp_path / "rounds") == 1
+    assert course_of(study).rounds_left() == 3
     assert_array_equal(run(study), designs)
 
 
-def test_rounds_done_counts_only_judged_rounds(tmp_path):
+def test_only_judged_rounds_count_as_done(tmp_path):
     study = make_study(tmp_path, sampler="random", budget=20)
-    judge, folder = Judge(study, lazy=True), tmp_path / "rounds"
-    for done in range(3):
-        with pytest.raises(Pending):
-            search(study, judge, folder, list)
-        assert rounds_done(study, folder) == done
+    judge = Judge(study, lazy=True)
+    for left in (3, 2, 1):
+        assert attempt(study, judge) is None
+        assert course_of(study).rounds_left() == left
     run(study, judge)
-    assert rounds_done(study, folder) == 3
-    assert rounds_done(make_study(tmp_path, sampler="random", budget=40), folder) == 2
+    assert course_of(study).rounds_left() == 0
+    assert course_of(make_study(tmp_path, sampler="random", budget=40)).rounds_left() == 3
 
 
 def test_progress_imports_nothing_heavy():
-    code = (
-        "import sys, dse.search.progress; print(*{'optuna', 'pandas', 'sklearn'} & {*sys.modules})"
-    )
+    code = "import sys, dse.search.course; print(*{'optuna', 'pandas', 'sklearn'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
@@ -139,7 +143,7 @@ def test_a_search_stops_when_its_space_is_used_up(tmp_path, sampler, space, coun
     study = make_study(tmp_path, space, sampler=sampler, budget=100)
     designs = run(study, Judge(study, by_size))
     assert len(np.unique(designs, axis=0)) == len(designs) == count
-    assert rounds_done(study, tmp_path / "rounds") == 13
+    assert course_of(study).rounds_left() == 0
     assert_array_equal(run(study, Judge(study, by_size)), designs)
 
 
@@ -197,7 +201,8 @@ def test_a_warm_start_is_asked_for_again_when_its_results_change(tmp_path):
 def test_optuna_reads_the_journal_with_real_values(tmp_path):
     space = GRID + "constraints: [l1_ways < 8]"
     study = make_study(tmp_path, space, "{l1_misses: min, l1_size: max}", sampler="qmc", budget=60)
-    designs = run(study, Judge(study, acceptable=lambda columns: columns["l1_ways"] < 8))
+    designs = run(study, judge := Judge(study, acceptable=lambda columns: columns["l1_ways"] < 8))
+    write_journal(study, designs, judge(designs), tmp_path / "optuna.journal")
     storage = JournalStorage(JournalFileBackend(str(tmp_path / "optuna.journal")))
     journal = optuna.load_study(study_name="study", storage=storage)
     points = study.points_of(designs)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from dse.search.rounds import search
-from dse.search.verdicts import Pending, Verdicts
+from dse.search.course import Course
+from dse.search.loop import Loop
+from dse.search.trials import Sampling
+from dse.search.verdicts import Verdicts
 from dse.study.load import load_study
 
 SAMPLERS = ["surrogate", "tpe", "nsga2", "qmc", "random"]
@@ -50,7 +52,7 @@ class Judge:
         new = set(map(tuple, designs.tolist())) - self.stored
         self.stored |= new
         if new and self.lazy:
-            raise Pending
+            return None
         columns = self.study.points_of(designs).columns
         objectives = np.column_stack(self.formula(columns)).astype(float)
         acceptable = np.isfinite(objectives).all(axis=1)
@@ -66,11 +68,23 @@ def _never():
     raise AssertionError("only a warm start asks what the store holds")
 
 
-def run(study, judge=None, known=_never):
+def course_of(study):
+    return Course(study, study.path.parent / "rounds")
+
+
+def attempt(study, judge, known=_never, chooser=Sampling):
+    """The search's designs, or None if it is left for other jobs."""
+    loop = Loop(course_of(study), chooser(study), known)
+    while (designs := loop.ask()) is not None:
+        if (verdicts := judge(designs)) is None:
+            return None
+        loop.tell(verdicts)
+    return np.concatenate([each.designs for each in loop.rounds])
+
+
+def run(study, judge=None, known=_never, chooser=Sampling):
     """The search's designs, starting it again for as long as it is left pending."""
     judge = judge or Judge(study)
-    while True:
-        try:
-            return search(study, judge, study.path.parent / "rounds", known)
-        except Pending:
-            continue
+    while (designs := attempt(study, judge, known, chooser)) is None:
+        continue
+    return designs

@@ -1,6 +1,9 @@
+import os
+import signal
+
 import pandas as pd
 
-from tests.support.project import Project
+from tests.support.project import Project, wait_for
 
 SEARCH = """
     model: toy
@@ -53,3 +56,26 @@ def test_a_warm_start_begins_with_what_the_store_holds(project):
     """)
     assert set(table["x"][:3]) == {5, 6, 7}
     assert project.counts() == (2, 3, 0)
+
+
+def test_an_asynchronous_search_goes_on_beside_a_run_that_hangs(project):
+    project.study("""
+        model: toy
+        set: {cost: 60}
+        sweep: {x: {from: 0, to: 99}}
+        objectives: {time: min}
+        search: {budget: 7, batch: 2, asynchronous: true}
+    """)
+    project.environment["TOY_FAULTS"] = "0:hang"  # the first trial
+    process = project.start("dse", "run", "s.yaml", "--cores", 2)
+    try:
+        wait_for(lambda: len(project.evaluations()) == 6)
+        wait_for(lambda: len(list(project.folder.glob("results/s/work/*/evaluated/*"))) == 1)
+    finally:
+        os.killpg(process.pid, signal.SIGINT)
+        process.communicate()
+    wait_for(lambda: not project.processes())
+    del project.environment["TOY_FAULTS"]
+    project.steps(cores=2)
+    assert list(project.table()["trial"]) == list(range(7))
+    assert project.counts() == (1, 6, 0)
