@@ -1,15 +1,14 @@
 """Compiling generated C with ziglang's clang, and loading it."""
 
 import ctypes
-import os
 import platform
-import subprocess
 import tempfile
 import weakref
 from collections.abc import Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
+
+from dse.models.toolchain import clang, shared_library
 
 NATIVE = (
     ("-march=native", "-mprefer-vector-width=512")
@@ -21,23 +20,8 @@ _AS_WRITTEN = ("-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops")
 _FLAGS = ("-O2", "-ffreestanding", "-fPIC", "-fomit-frame-pointer", "-fno-stack-protector")
 
 
-def _zig(*arguments: object, text: str = "", cache_in: str = "") -> str:
-    spec = find_spec("ziglang")
-    assert spec and spec.origin
-    done = subprocess.run(
-        [Path(spec.origin).with_name("zig"), *map(str, arguments)],
-        input=text,
-        env={**os.environ, "ZIG_GLOBAL_CACHE_DIR": cache_in, "ZIG_LOCAL_CACHE_DIR": cache_in},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise RuntimeError(f"zig {arguments[0]} failed: {done.stderr.strip()[:2000]}")
-    return done.stdout
-
-
 def _clang(source: str, *flags: object) -> str:
-    return _zig("clang", *_FLAGS, *_AS_WRITTEN, *flags, "-x", "c", "-", text=source)
+    return clang(*_FLAGS, *_AS_WRITTEN, *flags, "-x", "c", "-", text=source)
 
 
 def assembly(source: str, target: Sequence[str] = NATIVE) -> str:
@@ -47,9 +31,7 @@ def assembly(source: str, target: Sequence[str] = NATIVE) -> str:
 def library(source: str, target: Sequence[str] = NATIVE) -> ctypes.CDLL:
     """`source`, loaded into this process until the result is dropped."""
     with tempfile.TemporaryDirectory(prefix="dse-wht-") as folder:
-        code, shared = Path(folder, "code.o"), Path(folder, "code.so")
-        _clang(source, *target, "-c", "-o", code)
-        _zig("cc", "-shared", "-nostdlib", code, "-o", shared, cache_in=folder)
+        shared = shared_library(source, Path(folder), *_FLAGS, *_AS_WRITTEN, *target)
         loaded = ctypes.CDLL(str(shared))
     weakref.finalize(loaded, ctypes.CDLL(None).dlclose, ctypes.c_void_p(loaded._handle))
     return loaded

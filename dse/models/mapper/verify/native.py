@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.errors import InputError
+from dse.models.toolchain import CompileError, shared_library
 
 # As `Context.cached`.
 Cache = Callable[[Mapping[str, Any], Callable[[Path], object]], Path]
@@ -33,29 +33,17 @@ EXACT = (
 _C_TYPES = {"int32": "int", "int64": "long", "uint64": "unsigned long", "bool": "char"}
 
 
-def _zig(folder: Path, *arguments: str) -> None:
-    caches = dict.fromkeys(("ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"), str(folder / "cache"))
-    done = subprocess.run(
-        [sys.executable, "-m", "ziglang", *arguments],
-        cwd=folder,
-        env=os.environ | caches,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if done.returncode:
-        errors = [line for line in done.stderr.splitlines() if "error" in line] or [done.stderr]
-        raise InputError(f"the program does not compile, so it cannot be run: {errors[0]}")
-
-
 def library(source: str, cache: Cache) -> ctypes.CDLL:
     """It may call the C library, but it includes no header: it needs none of this machine's."""
 
     def build(folder: Path) -> None:
-        (folder / "code.c").write_text(source, encoding="utf-8")
-        _zig(folder, "clang", "-c", "-O2", "-fPIC", "-w", *EXACT, "code.c")
-        _zig(folder, "cc", "-shared", "-nostdlib", "code.o", "-o", "code.so")
+        try:
+            shared_library(source, folder, "-O2", *EXACT)
+        except CompileError as error:
+            first = next((line for line in str(error).splitlines() if "error" in line), error)
+            raise InputError(
+                f"the program does not compile, so it cannot be run: {first}"
+            ) from None
 
     ctypes.CDLL("libm.so.6" if sys.platform == "linux" else None, ctypes.RTLD_GLOBAL)
     recipe = {"c": source, "zig": version("ziglang"), "host": [sys.platform, os.uname().machine]}
