@@ -44,7 +44,7 @@ class Replay:
         constraints: Sequence[str] = (),
         cap: int = CAP,
     ) -> None:
-        self.cap = min(cap, len(table))
+        self.table, self.cap = table, min(cap, len(table))
         ranks = table[list(parameters)].rank(method="dense").to_numpy(int) - 1
         self._ranks = ranks[:, ranks.any(axis=0)]
         text = {
@@ -89,15 +89,19 @@ class Replay:
                 self._ranks, self._costs, seed, self.cap, lambda rows: bool(self.arrival(rows))
             )
             return self.arrival(tried) or self.cap
+        return min(self.arrival(self.tried(sampler, seed, batch)) or self.cap, self.cap)
+
+    def tried(self, sampler: str, seed: int, batch: int, stops: bool = True) -> np.ndarray:
+        """The rows that one of our samplers tries, up to `cap`, or until it arrives."""
         search = self.study.search.model_copy(
             update={"sampler": sampler, "seed": seed, "batch": batch}
         )
         trials, rows = Trials(Domain(replace(self.study, search=search))), np.empty(0, int)
-        while len(rows) < self.cap and self.arrival(rows) is None:
+        while len(rows) < self.cap and not (stops and self.arrival(rows)):
             designs = trials.ask(batch)
             trials.tell(designs, self.verdicts(new := designs[:, 0].astype(int)))
             rows = np.concatenate([rows, new])
-        return min(self.arrival(rows) or self.cap, self.cap)
+        return rows[: self.cap]
 
     def median(
         self, name: str, sampler: str, seeds: int, batch: int = 8, kept: Path | None = None

@@ -2,6 +2,7 @@
 # Remove a `#` to switch one on, or run it alone with `--config study=NAME`.
 studies:
   - cache_l1
+  - cache_confirm
   - cache_policies
   - cache_search
   - gpu_buffer

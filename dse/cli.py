@@ -39,6 +39,18 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("study", metavar="STUDY")
     predict.add_argument("settings", nargs="*", metavar="name=value")
     predict.add_argument("--level", type=float, default=0.9, help="the interval's coverage (0.9)")
+    fit = command("calibrate", "fit parameters to your measurements, and write a machine file")
+    fit.add_argument("study", metavar="STUDY")
+    fit.add_argument("table", type=Path, metavar="TABLE", help="a row for each measured design")
+    fit.add_argument("settings", nargs="+", metavar="NAME[=START|=LOW..HIGH]", help="what to fit")
+    fit.add_argument(
+        "--metric",
+        action="append",
+        default=[],
+        metavar="RESULT[=COLUMN]",
+        help="a result to fit; by default each that has a column",
+    )
+    fit.add_argument("--output", "-o", type=Path, metavar="FILE", help="the machine file to write")
     status = command("status", "show each study's progress and failures, also during a run")
     status.add_argument("studies", nargs="*", metavar="STUDY")
     store = command("store", "describe, verify, compact or prune the store")

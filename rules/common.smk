@@ -16,7 +16,7 @@ shell.prefix('set -euo pipefail; dse_step() {{ {STEP} "$@"; }}; ')
 
 wildcard_constraints:
     study="[^/]+",
-    run="[0-9a-f-]+",
+    run="[0-9a-f-]+(?:/confirm)?",
     round=r"\d+",
     part=r"\d+",
 

@@ -1,4 +1,7 @@
-"""From a study to its table. Results go to the store, which is no rule's output."""
+"""From a study to its table. Results go to the store, which is no rule's output.
+
+With `confirm`, plan, evaluate and search run again for the second model, in {run}/confirm.
+"""
 
 
 rule compile:

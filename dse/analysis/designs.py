@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dse.analysis.derived import evaluate, is_number, is_ok, meets, numbers, require
-from dse.study.study import MEETS, Question
+from dse.study.study import AS_CONFIRMED, MEETS, Question
 
 
 def design_numbers(positions: np.ndarray) -> np.ndarray:
@@ -46,7 +46,9 @@ def design_table(points: pd.DataFrame, design: np.ndarray, question: Question) -
             columns[name] = own
         elif is_number(points[name]) and (name in results or name in question.objectives):
             values = pd.Series(numbers(points[name]))
-            combined = _combine(values, design, how, question.objectives.get(name) == "max")
+            ways = question.objectives
+            way = ways.get(name) or ways.get(name.removesuffix(AS_CONFIRMED))
+            combined = _combine(values, design, how, way == "max")
             columns[name] = combined.where(~same, numbers(own))
     table = pd.DataFrame(columns).drop(columns=["status", "reason", MEETS], errors="ignore")
     table["status"], table["reason"] = "ok", ""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from dse.analysis.agreement import Confirmation, agreement
 from dse.analysis.comparison import STUDY
 from dse.analysis.derived import evaluate, is_number, is_ok, numbers
 from dse.analysis.designs import is_acceptable
@@ -21,7 +22,13 @@ _MAX_ALTERNATIVES = 5
 
 
 class _Narrator:
-    def __init__(self, study: Study, tables: Tables, vocabulary: Vocabulary) -> None:
+    """With `whole`, `tables` has only those of its designs that went to a second model."""
+
+    def __init__(
+        self, study: Study, tables: Tables, vocabulary: Vocabulary, whole: Tables | None = None
+    ) -> None:
+        self.whole = whole or tables
+        self.noun = "confirmed design" if whole else "design"
         self.study = study
         self.question = study.question
         self.tables = tables
@@ -61,15 +68,25 @@ class _Narrator:
         best, front = self.tables.best, self.tables.front
         if best is None and self.question.constraints and not is_acceptable(self.designs).any():
             conditions = listed([constraint.text for constraint in self.question.constraints])
-            return f"None of the {counted(ok.sum(), 'design')} with a result meets {conditions}."
+            return f"None of the {counted(ok.sum(), self.noun)} with a result meets {conditions}."
         if best is None:
             return f"No design has a value for {listed(self.objectives)}."
         if len(self.objectives) == 1:
             return self.optimum(best) + self.over_suite()
         scores = f"{self.setting(best, self.objectives)}{self.at(best)}."
         if len(front) == 1:
-            return f"One design is best in every objective: {scores}{self.over_suite()}"
+            return f"One {self.noun} is best in every objective: {scores}{self.over_suite()}"
         return f"The best trade-off is {scores}{self.over_suite()}"
+
+    def confirmed_answer(self, second: str) -> str:
+        if not len(self.designs):
+            return "No design could be confirmed, as none has a quick result that would do."
+        if not is_ok(self.designs).any():
+            reason = shorten(str(self.designs["reason"].mode().iloc[0]), 300)
+            return f"No design is confirmed, so none is recommended. The commonest reason: {reason}"
+        return self.answer() + (
+            f" This is confirmed by {second}." if len(self.tables.front) else ""
+        )
 
     def spread(self, rows: np.ndarray) -> str:
         if not self.tables.targets:
@@ -96,12 +113,13 @@ class _Narrator:
         costs = costs[np.isfinite(costs)]
         equal = int((costs == costs.min()).sum())
         if equal == len(costs) > 1:
-            return f"{name} is {self.value(best, name)} for all {equal:,} designs, so none is best."
+            every = counted(equal, self.noun)
+            return f"{name} is {self.value(best, name)} for all {every}, so none is best."
         meeting = " that meets the constraints" if self.question.constraints else ""
         text = f"The {extreme} {name}{meeting} is {self.value(best, name)}{self.at(best)}."
         if (others := equal - len(self.tables.copies(best))) > 0:
             text += f" It ties with {counted(others, 'other design')}."
-        if len(costs) > 9:
+        if len(costs) > 9 and self.whole is self.tables:
             median = np.median(costs) * (1 if extreme == "lowest" else -1)
             text += f" The median design has {self.words.value(name, median)}."
         return text
@@ -113,7 +131,7 @@ class _Narrator:
             first, last = (self.setting(row, self.objectives) for row in (front[0], front[-1]))
             yield Finding(
                 "The front",
-                f"{len(front):,} of {judged:,} designs are on the Pareto front, "
+                f"{len(front):,} of {judged:,} {self.noun}s are on the Pareto front, "
                 f"from {first} at one "
                 f"end to {last} at the other. The trade-off above is its knee.",
             )
@@ -184,7 +202,7 @@ class _Narrator:
         for constraint in self.question.constraints:
             if ok.any() and set(constraint.names) <= set(self.designs.columns):
                 broken = int((ok & ~evaluate(constraint, self.designs).astype(bool)).sum())
-                yield f"{constraint.text} rules out {broken:,} of {counted(ok.sum(), 'design')}."
+                yield f"{constraint.text} rules out {broken:,} of {counted(ok.sum(), self.noun)}."
         free = front_of(self.tables.costs, ok)
         if len(self.objectives) == 1 and len(free) and not is_acceptable(self.designs)[free[0]]:
             name = self.objectives[0]
@@ -206,7 +224,7 @@ class _Narrator:
         names = [
             name
             for name in self.tables.axes
-            if is_number(column := self.designs[name])
+            if is_number(column := self.whole.designs[name])
             and column.nunique() > 2
             and (tied[name] == column.max()).all()
         ]
@@ -249,17 +267,29 @@ def _change(ratio: float) -> str:
 
 
 def findings(
-    study: Study, tables: Tables, regressions: Sequence[Regression], vocabulary: Vocabulary
+    study: Study,
+    tables: Tables,
+    regressions: Sequence[Regression],
+    vocabulary: Vocabulary,
+    confirmation: Confirmation | None = None,
 ) -> list[Finding]:
     """The first is the answer."""
-    narrator = _Narrator(study, tables, vocabulary)
+    judge = narrator = _Narrator(study, tables, vocabulary)
+    if confirmation and study.confirm and (len(confirmation.rows) or is_ok(tables.designs).any()):
+        judge = _Narrator(
+            study.confirm.second, confirmation.tables, confirmation.vocabulary, tables
+        )
+        answer = judge.confirmed_answer(confirmation.models[1])
+    else:
+        answer = judge.answer()
     found = [
-        Finding("Answer", narrator.answer()),
-        *narrator.front(),
-        *narrator.baseline(),
+        Finding("Answer", answer),
+        *judge.front(),
+        *(agreement(study, confirmation, vocabulary) if confirmation else ()),
+        *judge.baseline(),
         *narrator.search(),
         *map(narrator.matters, regressions[:2]),
-        Finding("What binds", " ".join(narrator.binding())),
+        Finding("What binds", " ".join(judge.binding())),
         Finding("What failed", " ".join(narrator.trouble())),
     ]
     return [finding for finding in found if finding.text]

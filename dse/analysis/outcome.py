@@ -1,9 +1,11 @@
 """All that the analyse step hands to the report."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from dse.analysis.agreement import Confirmation
 from dse.analysis.regression.summary import Regression
 from dse.analysis.tables import Tables
 from dse.analysis.wording import Vocabulary
@@ -31,3 +33,13 @@ class Analysis:
     compared: pd.DataFrame | None  # this study's rows and the others', with a `study` column
     commands: dict[int, str]  # the rows that the page lists, and how to repeat each
     inputs: dict[str, str]  # each file that was read, and its SHA-256
+    confirmation: Confirmation | None = None
+    confirming_commands: Sequence[str] = ()  # for each of its points
+
+    @property
+    def decisive(self) -> "Analysis":
+        """The designs that may be recommended: with `confirm`, only those that are confirmed."""
+        if (own := self.confirmation) is None:
+            return self
+        commands = dict(enumerate(self.confirming_commands))
+        return replace(self, tables=own.tables, vocabulary=own.vocabulary, commands=commands)

@@ -13,7 +13,7 @@ from dse.analysis.derived import is_number, is_ok
 from dse.analysis.designs import design_table, is_acceptable, objective_values
 from dse.analysis.front import knee, pareto_front
 from dse.analysis.wording import Vocabulary
-from dse.study.study import RATIO, Question, Study
+from dse.study.study import AS_CONFIRMED, RATIO, Question, Study
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,12 @@ def tables_of(study: Study, points: pd.DataFrame, design: np.ndarray) -> Tables:
     )
 
 
+def _confirmed_unit(study: Study, name: str) -> str | None:
+    assert study.confirm is not None
+    theirs, signature = study.confirm.metrics.get(name), study.confirm.second.space.signature
+    return signature.unit(theirs.names[0]) if theirs and theirs.source == "_0" else None
+
+
 def vocabulary_of(study: Study, columns: Sequence[str]) -> Vocabulary:
     units, helps, files = {"cpu_seconds": "s"}, {}, set()
     digits: dict[str, int] = {}
@@ -131,6 +137,10 @@ def vocabulary_of(study: Study, columns: Sequence[str]) -> Vocabulary:
         helps |= {name: expression.text for name, expression in source.question.derive.items()}
         files |= {*source.space.settings.labels.values(), *source.space.settings.machine_files}
     helps |= {n + RATIO: f"{n} over its baseline's" for n in columns if n + RATIO in columns}
+    for name in (name for name in columns if study.confirm and name + AS_CONFIRMED in columns):
+        helps[name + AS_CONFIRMED] = f"{name} by the second model"
+        if unit := _confirmed_unit(study, name) or units.get(name):
+            units[name + AS_CONFIRMED] = unit
     # The shortest spelling that keeps the files apart.
     for cut in (lambda path: path.name.split(".")[0], lambda path: path.name, str):
         short = {text: cut(Path(text)) or text for text in files}

@@ -74,6 +74,17 @@ def _search(study: Study, store: Path) -> str:
     ) + _why(study, planner, tried.take(lacking))
 
 
+def _confirming(study: Study, store: Path) -> str:
+    assert study.confirm is not None
+    second, unheard = study.confirm.second, study.confirm.unheard
+    assert second.search is not None
+    model, each = second.space.signature.model_name, estimate(second, store).seconds_each
+    text = f"\n  {model} then confirms up to {counted(second.search.budget, 'design')}"
+    text += " and their baselines" * bool(second.question.baseline)
+    text += f", at about {each:.2g} s a point"
+    return text + (f"; it is not given {listed(unheard)}" if unheard else "")
+
+
 def main(studies: Sequence[str]) -> int:
     store = Project.here().store
     for path in map(named_study, studies):
@@ -82,5 +93,6 @@ def main(studies: Sequence[str]) -> int:
             work = f"compares {listed([other.name for other in study.compare])}"
         else:
             work = _search(study, store) if study.search else _sweep(study, store)
+            work += _confirming(study, store) if study.confirm else ""
         print(f"{shown(study.path)} is valid: {work}")
     return 0

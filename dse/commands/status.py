@@ -34,6 +34,8 @@ def _finished(run: Run) -> Iterator[str]:
 
 
 def _unfinished(run: Run) -> Iterator[str]:
+    is_confirming = run.second is not None and (run.second.folder / "progress").exists()
+    run = run.stages[-1] if is_confirming else run
     owner, study = Owner.of(run.outputs.owner), restore(run.study_file)
     assert isinstance(study, Study)
     alive, model = owner.is_alive(), study.space.signature.model_name
@@ -46,6 +48,7 @@ def _unfinished(run: Run) -> Iterator[str]:
     if study.search:
         rounds = len((course := course_of(study)).sizes)
         work = f"{rounds - course.rounds_left()} of {counted(rounds, 'round')}; {work}"
+        work = f"confirming, {work}" if is_confirming else work
     elif not run.plan_file.exists():
         work = "not planned yet"
     elif alive is not False and 0 < (ended := done + len(failures)) < len(keys):

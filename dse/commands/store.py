@@ -82,7 +82,7 @@ def _in_use(store: Path) -> _InUse:
         if not run.outputs.parquet.exists() or run.harness != harness_version():
             why = "is from another release" if run.outputs.parquet.exists() else "has not finished"
             raise InputError(f"{run.name} {why}; run it, or remove results/{run.name}")
-    plans = [restore(run.plan_file)[1] for run in runs]
+    plans = [restore(stage.table_file)[1] for run in runs for stage in run.stages]
     return _InUse(
         pa.concat_arrays([plan.keys for plan in plans]),
         {each.folder for plan in plans for each in plan.preparations if isinstance(each, Artefact)},

@@ -60,6 +60,7 @@ class Description:
     # The only points that exist, if the input lists them; a study's axes then choose among them.
     points: Sequence[Mapping[str, Any]] | None = None
     uses_folder: bool = False  # it takes plain text as paths from `Given.folder`
+    used: Collection[str] | None = None  # if it takes any name: those that its inputs mention
 
 
 class Context(Protocol):

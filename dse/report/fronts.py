@@ -28,19 +28,21 @@ _MAX_LINES = 300
 _MAX_COORDINATES = 10
 
 
-def _sample(rows: np.ndarray, most: int) -> np.ndarray:
+def sample(rows: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).permutation(rows)[:most]) if len(rows) > most else rows
 
 
 @kept
-def _plane(
+def plane(
     table: pd.DataFrame,
     pair: tuple[str, str],
     layers: list[tuple[np.ndarray, dict[str, object]]],
     names: list[str],
     words: Vocabulary,
+    alt: str = "",
+    diagonal: bool = False,
 ) -> Image:
-    """Layers of rows in the plane of two objectives. The last layers are first to get tips."""
+    """Layers of rows in the plane of two results. The last layers are first to get tips."""
     axes = canvas.new_axes(6.4, 4.2)
     x, y = (numbers(table[name]) for name in pair)
     for rows, style in layers:
@@ -51,6 +53,9 @@ def _plane(
                 x=x[rows], y=y[rows], ax=axes, legend=False, rasterized=len(rows) > 400, **style
             )
     drawn = pd.unique(np.concatenate([rows for rows, _ in reversed(layers)]))
+    if diagonal:
+        ends = [min(x[drawn].min(), y[drawn].min()), max(x[drawn].max(), y[drawn].max())]
+        axes.plot(ends, ends, color=canvas.GREY, linestyle="--", linewidth=1, label="equal")
     for axis, scale, name, values in zip(
         (axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), pair, (x, y), strict=True
     ):
@@ -67,7 +72,7 @@ def _plane(
         )
         for row, values in zip(drawn, tipped, strict=False)
     ]
-    return canvas.export(axes, f"Pareto front of {listed(pair)}", tips)
+    return canvas.export(axes, alt or f"Pareto front of {listed(pair)}", tips)
 
 
 def pareto(study: Study, analysis: Analysis) -> Iterator[Figure]:
@@ -86,11 +91,11 @@ def pareto(study: Study, analysis: Analysis) -> Iterator[Figure]:
         small = {"s": 16, "linewidth": 0, "alpha": 0.7}
         layers: list[tuple[np.ndarray, dict[str, object]]] = [
             (
-                _sample(np.flatnonzero(others & ~acceptable), canvas.MAX_MARKS // 2),
+                sample(np.flatnonzero(others & ~acceptable), canvas.MAX_MARKS // 2),
                 {"color": "#e8b4b0", "marker": "X", "label": "ruled out", **small},
             ),
             (
-                _sample(np.flatnonzero(others & acceptable), canvas.MAX_MARKS // 2),
+                sample(np.flatnonzero(others & acceptable), canvas.MAX_MARKS // 2),
                 {"color": canvas.GREY, "label": "beaten", **small},
             ),
             (
@@ -103,11 +108,12 @@ def pareto(study: Study, analysis: Analysis) -> Iterator[Figure]:
             ),
         ]
         names = list(dict.fromkeys([*tables.axes, *objectives]))
-        images.append(_plane(tables.designs[names], pair[::-1], layers, names, analysis.vocabulary))
+        images.append(plane(tables.designs[names], pair[::-1], layers, names, analysis.vocabulary))
     caption = "No design beats one on the front in every objective. Point at a design to see it."
     if others.sum() > canvas.MAX_MARKS // 2 or len(front) < len(tables.front):
         caption += f" This shows a sample of the {judged.sum():,} designs."
-    yield Figure("The Pareto front", caption, images, wide=len(images) > 1)
+    title = "The confirmed front" if analysis.confirmation else "The Pareto front"
+    yield Figure(title, caption, images, wide=len(images) > 1)
 
 
 def compared_fronts(study: Study, analysis: Analysis) -> Iterator[Figure]:
@@ -126,7 +132,7 @@ def compared_fronts(study: Study, analysis: Analysis) -> Iterator[Figure]:
     ]
     if len(layers) > 1:
         names = list(dict.fromkeys([STUDY, *varied, *objectives]))
-        image = _plane(
+        image = plane(
             table[names], (objectives[1], objectives[0]), layers, names, analysis.vocabulary
         )
         yield Figure("Each study's Pareto front", "Point at a design to see it.", [image])
@@ -196,9 +202,9 @@ def parallel(study: Study, analysis: Analysis) -> Iterator[Figure]:
         else eligible[np.argsort(tables.costs[eligible, 0])[:10]]
     )
     layers = [
-        (_sample(judged, _MAX_LINES), canvas.GREY, 0.6, 0.3, "others"),
+        (sample(judged, _MAX_LINES), canvas.GREY, 0.6, 0.3, "others"),
         (
-            _sample(leading, 60),
+            sample(leading, 60),
             canvas.BLUE,
             1.1,
             0.6,
@@ -225,6 +231,8 @@ def progress(study: Study, analysis: Analysis) -> Iterator[Figure]:
     if study.search is None or tables.best is None:
         return
     rows = np.flatnonzero(is_acceptable(tables.designs) & np.isfinite(tables.costs).all(axis=1))
+    if not len(rows):  # the best is one that only the second model finds acceptable
+        return
     counts = np.unique(np.linspace(1, len(tables.designs), 150).astype(int))
     counts = counts[counts > rows[0]]
     if tables.costs.shape[1] == 1:
@@ -242,6 +250,5 @@ def progress(study: Study, analysis: Analysis) -> Iterator[Figure]:
         caption = "How much the front so far dominates, as a share of the final front's."
     curve = pd.DataFrame({"designs evaluated": counts, name: values})
     if image := draw(curve, Sketch("line", "designs evaluated", name, log_x=False), words):
-        yield Figure(
-            "The search's progress", f"{caption} If it still moves, raise the budget.", [image]
-        )
+        title = "The progress of confirming" if study.confirms else "The search's progress"
+        yield Figure(title, f"{caption} If it still moves, raise the budget.", [image])

@@ -14,7 +14,7 @@ from dse.analysis.outcome import Analysis
 from dse.analysis.wording import Vocabulary, shorten
 from dse.report.blocks import Cell, Grid, Row
 from dse.run.table import is_repeated
-from dse.study.study import Study
+from dse.study.study import AS_CONFIRMED, CONFIRMED, Study
 
 _MAX_BEST = 10
 _MAX_FRONT = 40
@@ -69,12 +69,9 @@ def best_designs(study: Study, analysis: Analysis) -> Iterator[Grid]:
         costs = np.where(is_acceptable(tables.designs), tables.costs[:, 0], np.nan)
         rows = np.argsort(costs, kind="stable")[: min(_MAX_BEST, np.isfinite(costs).sum())]
         title, caption = "The best designs", ""
-    constrained = [name for constraint in question.constraints for name in constraint.names]
-    names = [
-        n
-        for n in dict.fromkeys([*tables.axes, *question.objectives, *constrained])
-        if n in tables.designs
-    ]
+    if analysis.confirmation:
+        title = title.replace("designs", "confirmed designs")
+    names = [n for n in dict.fromkeys([*tables.axes, *question.judged]) if n in tables.designs]
     marks = ["best" if row == tables.best else "" for row in rows]
     commands = [analysis.commands.get(int(row), "") if not question.across else "" for row in rows]
     shown = tables.designs.iloc[rows][names]
@@ -96,7 +93,10 @@ def all_points(study: Study, analysis: Analysis) -> tuple[Grid, dict[str, str]]:
             kept.append(name)
         elif len(present) and name not in ("status", "reason", "cpu_seconds"):
             fixed[name] = cell(words, name, present.iloc[0]).text
-    leading = [*tables.suite, *tables.axes, *study.question.objectives, *tables.targets, "status"]
+    judged = [*study.question.objectives, *tables.targets]
+    if study.confirm:
+        judged = [CONFIRMED, *(name for own in judged for name in (own, own + AS_CONFIRMED))]
+    leading = [*tables.suite, *tables.axes, *judged, "status"]
     following = [name for name in kept if name in results or name == "reason"]
     names = [name for name in dict.fromkeys([*leading, *following, *kept]) if name in points]
     on_front = set(tables.front.tolist()) if len(tables.front) > 1 else set()

@@ -20,6 +20,7 @@ from dse.report.details import block_of
 from dse.report.index import Card
 from dse.report.regressions import regression_blocks
 from dse.report.templating import data_uri, render
+from dse.report.two_models import two_models
 from dse.store.versions import Version
 from dse.study.document import shown
 from dse.study.study import Study
@@ -48,7 +49,7 @@ def _download(study: Study, csv: Path) -> dict[str, str]:
 
 def _facts(study: Study, analysis: Analysis) -> str:
     statuses = analysis.tables.points["status"].value_counts()
-    studies = study.compare if study.only_compares else [study]
+    studies = study.compare if study.only_compares else study.stages
     models = dict.fromkeys(each.space.signature.model_name for each in studies)
     parts = [f"model {', '.join(models)}", counted(statuses.sum(), "point")]
     parts += [f"{count:,} {status}" for status, count in statuses.items() if status != "ok"]
@@ -59,13 +60,16 @@ def _lead(study: Study, analysis: Analysis) -> list[Block]:
     """The figures that show the answer."""
     ranked = list(analysis.regressions[0].importances) if analysis.regressions else []
     curves = list(Plotter(study, analysis).figures(ranked))
-    front = [*fronts.pareto(study, analysis), *fronts.compared_fronts(study, analysis)]
+    front = [*fronts.pareto(study, analysis.decisive), *fronts.compared_fronts(study, analysis)]
     rest = [
         *fronts.progress(study, analysis),
         *map(block_of, analysis.summary),
-        *fronts.parallel(study, analysis),
+        *fronts.parallel(study, analysis.decisive),
     ]
-    best = list(grids.best_designs(study, analysis))
+    best = list(grids.best_designs(study, analysis.decisive))
+    if study.confirm:
+        confirming = fronts.progress(study.confirm.second, analysis.decisive)
+        return [*front, *best, *two_models(study, analysis), *confirming, *curves, *rest]
     return [*front, *curves[:1], *best, *curves[1:], *rest]
 
 
@@ -79,7 +83,7 @@ def report_page(study: Study, analysis: Analysis, csv: Path) -> tuple[str, Card]
     ]
     explained += [Paragraph("", f"No regression: {reason}.") for reason in analysis.not_fitted]
     points, fixed = grids.all_points(study, analysis)
-    sources = study.compare if study.only_compares else [study, *study.compare]
+    sources = study.compare if study.only_compares else [*study.stages, *study.compare]
     models = {each.space.signature.model_name: each.space.signature.model for each in sources}
     facts = _facts(study, analysis)
     page = render(

@@ -23,11 +23,18 @@ class Recorder:
     """Writes results to the store, and failures to a place that lasts only for this run.
 
     If the job `will_retry`, points that seem to want more memory are left for that attempt.
+    `vet` sees each result once it is recorded, and may raise to end the job.
     """
 
     def __init__(
-        self, results: Results, failures: Results, version: Version, will_retry: bool = False
+        self,
+        results: Results,
+        failures: Results,
+        version: Version,
+        will_retry: bool = False,
+        vet: Callable[[Result], None] = lambda _: None,
     ) -> None:
+        self._vet = vet
         self.results = results
         self.failures = failures
         self.version = version
@@ -55,6 +62,7 @@ class Recorder:
         revision, code = self.version.revision, self.version.code
         self._rows.append(Row(key, revision, identity, status, reason, seconds, metrics, code))
         self.count += 1
+        self._vet(result)
 
     def flush_if_due(self) -> None:
         if len(self._rows) >= _FLUSH_ROWS or time.monotonic() - self._oldest >= _FLUSH_SECONDS:

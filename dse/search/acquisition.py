@@ -1,6 +1,8 @@
 """What a design is worth trying: its expected gain in hypervolume, if it proves acceptable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr
@@ -11,7 +13,7 @@ from dse.search.hypervolume import Region
 from dse.search.process import Forecast, Process
 from dse.search.sampler import History
 
-_BOXES = 256
+BOXES = 256
 _BEYOND = 0.4  # of the front's range: the true front is wider than the one found so far
 _NARROWEST = 0.3  # of the results' range, for a front that is still a point or two
 _RESCORED = 128
@@ -58,10 +60,69 @@ def workable(history: History) -> np.ndarray:
     return np.asarray(history.acceptable | (history.margins > 0).any(axis=1))
 
 
-def _chance(risks: Sequence[Process], features: np.ndarray) -> np.ndarray:
+def chance_of(risks: Iterable[Forecast], count: int) -> np.ndarray:
     """The logarithm of the probability that all of these are below 0."""
-    forecasts = (process.forecast(features) for process in risks)
-    return sum((log_ndtr(-own.mean / own.deviation) for own in forecasts), np.zeros(len(features)))
+    return sum((log_ndtr(-own.mean / own.deviation) for own in risks), np.zeros(count))
+
+
+def failures_of(
+    features: np.ndarray, passed: np.ndarray, rng: np.random.Generator
+) -> list[Process]:
+    """A process that is above 0 where designs do not pass, if any has not."""
+    signs = np.where(passed, -1.0, 1.0)
+    return [] if passed.all() else [Process(features[::-1], signs[::-1], rng, roughness=0.05)]
+
+
+def behind(costs: np.ndarray, front: np.ndarray) -> np.ndarray:
+    """How far each row would have to move, in every cost alike, to reach the front."""
+    return np.asarray(reduce(np.maximum, ((costs - point).min(axis=1) for point in front)))
+
+
+def left_by(region: Region, front: np.ndarray) -> Region:
+    for point in sorted(front.tolist()):
+        region = region.without(np.array(point), most=BOXES)
+    return region
+
+
+@dataclass
+class Outlook:
+    """The forecasts for some designs, and the region that is left for them to gain."""
+
+    region: Region
+    costs: Sequence[Forecast]  # of the logarithms of heights
+    within_bounds: np.ndarray  # the logarithm of the chance that it meets the inequalities
+    works: np.ndarray  # and of the chance that nothing else is against it
+
+    def scores(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The logarithm of each design's worth."""
+        means = np.array([own.mean[rows] for own in self.costs])
+        deviations = np.array([own.deviation[rows] for own in self.costs])
+        gains = np.log(expected_gain(self.region, means, deviations) + 1e-300)
+        return np.asarray(gains + (self.within_bounds[rows] + self.works[rows]))
+
+    def picks(self, pending: int = 0) -> Iterator[int]:
+        """Rows by falling worth, given that those before them turn out as forecast.
+
+        The last `pending` rows are under way already.
+        """
+        scores = self.scores()
+        scores[(count := len(scores) - pending) :] = np.inf
+        is_stale = np.zeros(len(scores), dtype=bool)
+        for _ in range(len(scores)):
+            # A pick only lowers the others' worth, so most need not be worked out again.
+            while is_stale[row := int(scores.argmax())]:
+                rows = np.flatnonzero(is_stale)
+                rows = rows[np.argsort(-scores[rows], kind="stable")[:_RESCORED]]
+                scores[rows], is_stale[rows] = self.scores(rows), False
+            if row < count:
+                yield row
+            scores[row] = -np.inf
+            is_stale = np.isfinite(scores)
+            if self.within_bounds[row] > np.log(0.5):  # or else the rest would be further out still
+                point = np.exp([own.mean[row] for own in self.costs])
+                self.region = self.region.without(point, most=BOXES)
+            for own in self.costs:
+                own.expect(row)
 
 
 class Acquisition:
@@ -79,55 +140,22 @@ class Acquisition:
             best = np.flatnonzero(acceptable)[pareto_front(costs[acceptable])]
         else:
             best = np.argsort(np.maximum(margins, 0).sum(axis=1), kind="stable")[:8]
-        best = rng.permutation(best)[:_BOXES]
+        best = rng.permutation(best)[:BOXES]
         self.leaders = rows[best]  # the designs to look around
 
-        self._region = _undominated(costs[best] if acceptable.any() else costs, costs)
-        for point in sorted(costs[best[acceptable[best]]].tolist()):
-            self._region = self._region.without(np.array(point), most=_BOXES)
+        whole = _undominated(costs[best] if acceptable.any() else costs, costs)
+        self._region = left_by(whole, costs[best[acceptable[best]]])
 
-        behind = np.max([(costs - point).min(axis=1) for point in costs[best]], axis=0)
-        order = np.argsort(np.abs(behind), kind="stable")
+        order = np.argsort(np.abs(behind(costs, costs[best])), kind="stable")
         known = features[rows[order]]
         self._costs = [Process(known, np.log(own), rng) for own in costs[order].T]
         self._margins = [Process(known, own, rng) for own in margins[order].T if (own > 0).any()]
-        self._failures = []
-        if not (passed := workable(history)).all():
-            signs = np.where(passed, -1.0, 1.0)
-            self._failures.append(Process(features[::-1], signs[::-1], rng, roughness=0.05))
+        self._failures = failures_of(features, workable(history), rng)
 
-    def _worth(self, costs: Sequence[Forecast], rows: np.ndarray | slice) -> np.ndarray:
-        means = np.array([own.mean[rows] for own in costs])
-        deviations = np.array([own.deviation[rows] for own in costs])
-        return np.asarray(np.log(expected_gain(self._region, means, deviations) + 1e-300))
-
-    def scores(self, features: np.ndarray) -> np.ndarray:
-        """The logarithm of each design's worth."""
-        costs = [process.forecast(features) for process in self._costs]
-        chance = _chance([*self._margins, *self._failures], features)
-        return np.asarray(self._worth(costs, slice(None)) + chance)
-
-    def picks(self, features: np.ndarray, pending: np.ndarray) -> Iterator[int]:
-        """Rows by falling worth, given that `pending` and those before turn out as forecast."""
-        count, features = len(features), np.concatenate([features, pending])
-        costs = [process.forecast(features) for process in self._costs]
-        within_bounds = _chance(self._margins, features)
-        chance = within_bounds + _chance(self._failures, features)
-        scores = self._worth(costs, slice(None)) + chance
-        is_stale = np.zeros(len(features), dtype=bool)
-        scores[count:] = np.inf
-        for _ in range(len(features)):
-            # A pick only lowers the others' worth, so most need not be worked out again.
-            while is_stale[row := int(scores.argmax())]:
-                rows = np.flatnonzero(is_stale)
-                rows = rows[np.argsort(-scores[rows], kind="stable")[:_RESCORED]]
-                scores[rows], is_stale[rows] = self._worth(costs, rows) + chance[rows], False
-            if row < count:
-                yield row
-            scores[row] = -np.inf
-            is_stale = np.isfinite(scores)
-            if within_bounds[row] > np.log(0.5):  # or else the rest would be further out still
-                point = np.exp([own.mean[row] for own in costs])
-                self._region = self._region.without(point, most=_BOXES)
-            for own in costs:
-                own.expect(row)
+    def outlook(self, features: np.ndarray) -> Outlook:
+        costs, margins, failures = (
+            [process.forecast(features) for process in processes]
+            for processes in (self._costs, self._margins, self._failures)
+        )
+        count = len(features)
+        return Outlook(self._region, costs, chance_of(margins, count), chance_of(failures, count))

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import optuna
 
-from dse.search.domain import Domain, unseen
+from dse.search.domain import Domain
+from dse.search.keys import unseen
 from dse.search.sampler import DesignSampler, History
 
 _LONGEST = 2**18

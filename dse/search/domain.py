@@ -8,6 +8,7 @@ import numpy as np
 
 from dse.errors import InputError
 from dse.search.dimensions import Dimension, Span, levels_of
+from dse.search.keys import row_keys, unseen
 from dse.study.axes import Interval
 from dse.study.space import MAX_GRID
 from dse.study.study import Study
@@ -15,23 +16,6 @@ from dse.study.study import Study
 SMALL = 2**17  # a space of no more designs is held in memory
 MAX_DRAWS = 2**24  # random designs to test against `where` before giving up
 _CHUNK = 2**16
-
-
-def row_keys(rows: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each row of floats, with the mixing steps of SplitMix64."""
-    keys = np.zeros(len(rows), np.uint64)
-    for column in (np.asarray(rows, dtype=float) + 0.0).T:  # adding 0 turns -0 into 0
-        keys += np.ascontiguousarray(column).view(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
-    return keys
-
-
-def unseen(designs: np.ndarray, tried: np.ndarray) -> np.ndarray:
-    """`designs` in their order, without repeats and without those among `tried`."""
-    keys = row_keys(designs)
-    first = np.sort(np.unique(keys, return_index=True)[1])
-    return np.asarray(designs[first[~np.isin(keys[first], row_keys(tried))]])
 
 
 class Domain:

@@ -11,7 +11,7 @@ import numpy as np
 
 from dse.search.chooser import Chooser, Known, scouts_of
 from dse.search.course import Course
-from dse.search.domain import unseen
+from dse.search.keys import unseen
 from dse.search.progress import Round
 from dse.search.verdicts import Verdicts
 

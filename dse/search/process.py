@@ -1,6 +1,6 @@
 """One quantity over the design space, as a scikit-learn Gaussian process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -19,14 +19,18 @@ def _most_telling(count: int, most: int, rng: np.random.Generator) -> np.ndarray
     return np.concatenate([np.arange(top), top + rng.permutation(count - top)[: most - top]])
 
 
-def _tuned(features: np.ndarray, values: np.ndarray, roughness: float) -> tuple[Kernel, float]:
+def _tuned(
+    features: np.ndarray, values: np.ndarray, roughness: float, slopes: np.ndarray
+) -> tuple[Kernel, float]:
     """The most probable kernel and residual variance, under log-normal priors.
 
     The kernel is a constant, a linear trend and a Matern 3/2 with a length for each feature.
-    scikit-learn's own optimiser takes no priors, which a few dozen designs need.
+    scikit-learn's own optimiser takes no priors, which a few dozen designs need. The features
+    come multiplied by `slopes`, which only the trend is meant to feel.
     """
     count, width = features.shape
     squares = np.square(features.T[:, :, None] - features.T[:, None, :]).reshape(width, -1)
+    squares /= np.square(slopes)[:, None]
     plain = np.array([(features @ features.T).ravel(), np.eye(count).ravel()])
     # Logarithms of each feature's 1 / length^2, then of the Matern, linear and residual variances.
     # Lengths grow with the number of features, so that two designs are as alike in any space.
@@ -58,7 +62,7 @@ def _tuned(features: np.ndarray, values: np.ndarray, roughness: float) -> tuple[
     kernel = (
         ConstantKernel(1.0)
         + ConstantKernel(linear) * DotProduct(0.0, "fixed")
-        + ConstantKernel(matern) * Matern(np.power(steepness, -0.5), nu=1.5)
+        + ConstantKernel(matern) * Matern(slopes * np.power(steepness, -0.5), nu=1.5)
     )
     return kernel, residual
 
@@ -80,6 +84,9 @@ class Forecast:
         """The residual counts: it is no noise, but a design's own, and it may be good luck."""
         return np.asarray(self._scale * np.sqrt(np.maximum(self._variance, 0) + self._residual))
 
+    def plus(self, known: np.ndarray) -> "Forecast":
+        return replace(self, mean=self.mean + known)
+
     def expect(self, row: int) -> None:
         """This design is going to be evaluated, so those like it have less left to tell."""
         shared = self._kernel(self._features[[row]], self._features)[0]
@@ -93,6 +100,8 @@ class Process:
     """The rows that matter most come first.
 
     `roughness` is the share of the variance that no smooth function is expected to explain.
+    `scale` is the values' standard deviation, where they are too few to tell it, and `slopes`
+    says how much steeper than usual the trend in each feature may be.
     """
 
     def __init__(
@@ -102,17 +111,21 @@ class Process:
         rng: np.random.Generator,
         *,
         roughness: float = 0.007,
+        scale: float | None = None,
+        slopes: np.ndarray | None = None,
     ) -> None:
-        self._centre, self._scale = values.mean(), values.std() or 1.0
+        self._centre, self._scale = values.mean(), scale or values.std() or 1.0
+        self._slopes = np.ones(features.shape[1]) if slopes is None else slopes
+        features = features * self._slopes
         values = (values - self._centre) / self._scale
         rows = _most_telling(len(values), _TUNED, rng)
-        kernel, residual = _tuned(features[rows], values[rows], roughness)
+        kernel, residual = _tuned(features[rows], values[rows], roughness, self._slopes)
         rows = _most_telling(len(values), _FITTED, rng)
         self._regressor = GaussianProcessRegressor(kernel, alpha=residual, optimizer=None)
         self._regressor.fit(features[rows], values[rows])
 
     def forecast(self, features: np.ndarray) -> Forecast:
-        fitted = self._regressor
+        fitted, features = self._regressor, features * self._slopes
         shared = fitted.kernel_(features, fitted.X_train_)
         explained = solve_triangular(fitted.L_, shared.T, lower=True, check_finite=False)
         variance = fitted.kernel_.diag(features) - np.einsum("ij,ij->j", explained, explained)

@@ -12,7 +12,7 @@ import numpy as np
 
 from dse.search.chooser import Chooser, Known, scouts_of
 from dse.search.course import Course
-from dse.search.domain import row_keys
+from dse.search.keys import row_keys
 from dse.search.loop import Stored, warm_start
 from dse.search.progress import Round
 from dse.search.verdicts import Verdicts

@@ -8,7 +8,8 @@ import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
-from dse.search.domain import Domain, unseen
+from dse.search.domain import Domain
+from dse.search.keys import unseen
 from dse.search.sampler import DesignSampler, History
 
 _POPULATION = 24  # Optuna's 50 would spend half of the default budget at random

@@ -151,6 +151,30 @@ class Resources(Section):
     """For a program with threads of its own. It counts on a laptop too."""
 
 
+class Confirm(Rounds):
+    """Run the most promising designs on a second, slower model."""
+
+    model: str | None = None
+    """By default, the study's own."""
+    machine: str | None = None
+    set: dict[str, Any] = {}
+    """Its fixed parameters. With the study's own model, these are laid over the study's."""
+    compute: dict[str, Any] = {}
+    """Its parameters that follow from the design's."""
+    metrics: dict[str, str] = {}
+    """Ours: theirs, where the names differ. Theirs may be an expression."""
+    budget: int = Field(20, ge=1, le=2000)
+    """How many designs it runs."""
+    batch: int = Field(4, ge=1, le=1000)
+    """How many a round chooses, and so how many can run at once."""
+    timeout: Seconds | None = None
+    """The time limit for one of its points."""
+    memory: Bytes | None = None
+    """The memory limit for one of its points."""
+    resources: dict[Word[Step], Resources] = {}
+    """Memory and time for its jobs, on a cluster."""
+
+
 class StudyFile(Section):
     """A question about a design space."""
 
@@ -181,6 +205,7 @@ class StudyFile(Section):
     across: dict[str, Word[Aggregate]] = {}
     """An axis that is a suite: a design is judged on all of it."""
     search: Search | None = None
+    confirm: Confirm | None = None
     regress: Many[Regress] | None = None
     """By default, each objective on the axes; [] for none."""
     plots: Many[Plot] = []

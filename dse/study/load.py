@@ -1,6 +1,7 @@
 """Reading a study, and refusing a bad one before anything runs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from dse.models.registry import model_names
 from dse.study.axes import as_column
 from dse.study.document import Document, read_document
 from dse.study.layout import Search, StudyFile, read_section
+from dse.study.read_confirm import read_confirm
 from dse.study.read_question import read_question
 from dse.study.read_space import check_points, read_signature, read_space
 from dse.study.settings import Settings
@@ -76,7 +78,9 @@ def load_study(path: Path, _within: tuple[Path, ...] = ()) -> Study:
         raise document.error(
             ("search",), "a search needs axes to choose from, under sweep or points"
         )
-    return study
+    if file.confirm is None and match_name("confirm", document.data):
+        raise document.error(("confirm",), "confirm needs a second model, or other values in set")
+    return replace(study, confirm=read_confirm(document, file, study)) if file.confirm else study
 
 
 def loose_points(

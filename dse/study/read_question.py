@@ -13,11 +13,11 @@ from dse.study.layout import Aggregate, Direction, Plot, Regress, StudyFile
 from dse.study.read_space import check_points, in_order, members, read_conditions, read_expression
 from dse.study.signature import MACHINE, Signature, match_name
 from dse.study.space import Space
-from dse.study.study import MEETS, RATIO, Question, Study
+from dse.study.study import AS_CONFIRMED, CONFIRM_TRIAL, CONFIRMED, MEETS, RATIO, Question, Study
 
 
 @dataclass(frozen=True)
-class _Columns:
+class Columns:
     """The names that the study's table will have."""
 
     signature: Signature
@@ -74,7 +74,7 @@ def column_names(space: Space, derived: list[str], has_baseline: bool) -> list[s
     ]
 
 
-def _find(document: Document, place: Place, columns: _Columns, name: str, *, number: bool) -> str:
+def _find(document: Document, place: Place, columns: Columns, name: str, *, number: bool) -> str:
     with document.at(*place):
         found = columns.find(name)
         if number:
@@ -82,7 +82,7 @@ def _find(document: Document, place: Place, columns: _Columns, name: str, *, num
         return found
 
 
-def _read_plot(document: Document, index: int, plot: Plot, columns: _Columns) -> Plot:
+def _read_plot(document: Document, index: int, plot: Plot, columns: Columns) -> Plot:
     def find(key: str, name: str | None) -> str | None:
         return name and _find(document, ("plots", index, key), columns, name, number=False)
 
@@ -98,7 +98,7 @@ def _read_plot(document: Document, index: int, plot: Plot, columns: _Columns) ->
     return plot.model_copy(update=names | {"y": [find("y", y) for y in plot.y], "marks": marks})
 
 
-def _read_regress(document: Document, index: int, regress: Regress, columns: _Columns) -> Regress:
+def _read_regress(document: Document, index: int, regress: Regress, columns: Columns) -> Regress:
     target = [_find(document, ("regress", index), columns, n, number=True) for n in regress.target]
     on = [_find(document, ("regress", index), columns, n, number=False) for n in regress.on]
     if both := set(target) & set(on):
@@ -155,9 +155,12 @@ def read_question(
     )
     drawn = [*own, *theirs, "study", "status"]
     drawn += ["trial"] * bool(file.search) + [MEETS] * bool(file.constraints)
-    drawable = _Columns(signature, list(dict.fromkeys(drawn)), any_open, replaced)
+    if file.confirm is not None:
+        results = [name for name in own if not signature.knows(name)] + [MEETS]
+        drawn += [CONFIRMED, CONFIRM_TRIAL, *(name + AS_CONFIRMED for name in results)]
+    drawable = Columns(signature, list(dict.fromkeys(drawn)), any_open, replaced)
     is_open = signature.description.open_metrics
-    columns = _Columns(signature, own, is_open, replaced) if file.model else drawable
+    columns = Columns(signature, own, is_open, replaced) if file.model else drawable
     derive = {
         name: read_expression(document, ("derive", name), text, columns)
         for name, text in file.derive.items()

@@ -77,16 +77,16 @@ def _given(document: Document, file: StudyFile) -> Given:
     return Given(file.set, varied, document.folder, tuple(file.objectives))
 
 
-def read_signature(document: Document, model: str, given: Given) -> Signature:
+def read_signature(document: Document, model: str, given: Given, within: Place = ()) -> Signature:
     name = match_name(model, model_names())
     if name is None:
         raise document.error(
-            ("model",), f"{model} is not a model{suggestion(model, model_names())}"
+            (*within, "model"), f"{model} is not a model{suggestion(model, model_names())}"
         )
     try:
         return Signature(name, given)
     except InputError as error:
-        raise document.error(("set",), error) from None
+        raise document.error((*within, "set"), error) from None
 
 
 def _claim(places: dict[str, Place], document: Document, name: str, place: Place) -> None:
@@ -97,7 +97,7 @@ def _claim(places: dict[str, Place], document: Document, name: str, place: Place
 
 
 def check_points(
-    document: Document, space: Space, points: Points, places: dict[str, Place]
+    document: Document, space: Space, points: Points, places: dict[str, Place], within: Place = ()
 ) -> None:
     """Build some whole points, for what the model can tell only from several values at once."""
     signature = space.signature
@@ -116,10 +116,10 @@ def check_points(
             blamed = name if name in places else next((n for n in places if n in problem), "")
             own = ", ".join(signature.spell(n, space.settings.label(v)) for n, v in row.items())
             at = f" (at {own})" if own and not name else ""
-            place = places.get(blamed, ("model",))
+            place = places.get(blamed, (*within, "model"))
             raise document.error(place, f"{name}{': ' if name else ''}{problem}{at}") from None
         except InputError as error:
-            raise document.error(("model",), error) from None
+            raise document.error((*within, "model"), error) from None
 
 
 def _check_size(document: Document, space: Space, places: dict[str, Place]) -> None:

@@ -89,7 +89,7 @@ class Space:
         points = Points(positions, columns)
         for name, expression in self.compute.items():
             if name not in (pinned or {}):
-                column = _tidy(self.evaluate(expression, points))
+                column = tidy_column(self.evaluate(expression, points))
                 points = replace(points, columns=points.columns | {name: column})
         return points
 
@@ -123,9 +123,9 @@ class Space:
         return np.column_stack(columns)
 
     def evaluate(self, expression: Expression, points: Points) -> np.ndarray:
-        return expression.evaluate(lambda name: self._column(name, points), len(points))
+        return expression.evaluate(lambda name: self.column(name, points), len(points))
 
-    def _column(self, name: str, points: Points) -> Any:
+    def column(self, name: str, points: Points) -> Any:
         """A parameter's value in each point, asking the model only where it has to."""
         column = points.columns.get(name)
         declared = self.signature.declaration(name)
@@ -157,7 +157,7 @@ class Space:
         return self.settings.label(values.get(name))
 
 
-def _tidy(column: np.ndarray) -> np.ndarray:
+def tidy_column(column: np.ndarray) -> np.ndarray:
     """Computed values as a study would give them: whole ones as integers, text as objects."""
     if column.dtype.kind != "f":
         return column.astype(object) if column.dtype.kind == "U" else column

@@ -1,7 +1,7 @@
 """A checked study: a design space, and the question asked of it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,9 @@ from dse.study.space import Points, Space
 
 RATIO = "_ratio"
 MEETS = "meets_constraints"
+CONFIRMED = "confirmed"
+AS_CONFIRMED = "_confirmed"  # ends the name of a column that has the second model's values
+CONFIRM_TRIAL = "confirm_trial"
 _MAX_COUNTED = 500_000
 
 
@@ -40,6 +43,39 @@ class Question:
     plots: Sequence[Plot] = ()
     details: Sequence[dict[str, Any]] | None = None
 
+    def following(self, names: Iterable[str]) -> list[str]:
+        """These results, and the derived values and ratios that depend on any of them."""
+        found = dict.fromkeys(names)
+        for _ in range(2):  # `derive` is in order, but for what uses a ratio
+            for name, expression in self.derive.items():
+                if any(used.removesuffix(RATIO) in found for used in expression.names):
+                    found[name] = None
+        return [*found, *(name + RATIO for name in found if self.baseline)]
+
+    def behind(self, names: Iterable[str]) -> set[str]:
+        """These columns, and all that they are derived from."""
+        found = set(names)
+        for name, expression in [*reversed(self.derive.items())] * 2:
+            if {name, name + RATIO} & found:
+                found.update(expression.names)
+        return found
+
+    @property
+    def judged(self) -> list[str]:
+        """The columns that decide which design is best."""
+        bounded = (name for constraint in self.constraints for name in constraint.names)
+        return list(dict.fromkeys([*self.objectives, *bounded]))
+
+
+@dataclass(frozen=True)
+class Confirm:
+    """`second` has the study's designs, as the second model's points and under its limits."""
+
+    second: "Study"
+    metrics: dict[str, Expression]  # ours, from its results; equal names need not be listed
+    origin: str
+    unheard: Sequence[str]  # axes of which the second model is told nothing
+
 
 @dataclass(frozen=True)
 class Study:
@@ -56,7 +92,12 @@ class Study:
     resources: dict[Step, Resources] = field(default_factory=dict)
     # It has no model, and only sets `compare` side by side. `space` is the first one's.
     only_compares: bool = False
-    confirms: bool = False  # it is the second model's part of another study
+    confirm: Confirm | None = None
+    confirms: bool = False  # it is the `second` of another study
+
+    @property
+    def stages(self) -> list["Study"]:
+        return [self, self.confirm.second] if self.confirm else [self]
 
     @property
     def suite_axes(self) -> list[int]:
@@ -102,5 +143,6 @@ class Study:
     @property
     def input_files(self) -> list[Path]:
         """The files that the study names. Preparing its points may find more."""
-        settings = self.space.settings
-        return sorted({*settings.sources, *(path for path in settings.labels if path.is_file())})
+        every = [stage.space.settings for stage in self.stages]
+        named = (path for settings in every for path in settings.labels if path.is_file())
+        return sorted({*named, *(path for settings in every for path in settings.sources)})

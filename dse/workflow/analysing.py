@@ -12,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from dse.analysis import findings
+from dse.analysis.agreement import Confirmation
 from dse.analysis.compared import comparison_finding
 from dse.analysis.comparison import side_by_side
+from dse.analysis.confirmed import as_confirmed, tried_rows
 from dse.analysis.derived import is_ok, rows_of
 from dse.analysis.outcome import Analysis, CloseUp
 from dse.analysis.regression import wanted
@@ -41,7 +43,7 @@ def read_tables(run: Run, study: Study) -> tuple[Tables, Plan | None]:
     if study.only_compares:
         points = read_table(run.outputs.parquet)
         return tables_of(study, points, np.arange(len(points))), None
-    roster, plan, _ = restore(run.plan_file)
+    roster, plan, _ = restore(run.table_file)
     plan = replace(plan, parameters={})  # the table has them
     points = read_table(run.outputs.parquet)
     return tables_of(study, points, designs_of(study, roster)), plan
@@ -59,6 +61,7 @@ def _listed_rows(tables: Tables) -> np.ndarray:
     groups = [
         np.flatnonzero(tables.design == tables.best),
         random.permutation(np.flatnonzero(np.isin(tables.design, tables.front)))[: limit // 2],
+        tried_rows(points)[: limit // 2] if "confirmed" in points.attrs else np.arange(0),
         np.flatnonzero(np.isin(tables.design, leading))[: limit // 10],
         np.flatnonzero(points["status"].isin(["failed", "timeout"]))[: limit // 10],
         random.choice(len(points), limit, replace=False),
@@ -119,19 +122,30 @@ def _summary(study: Study, points: pd.DataFrame) -> list[Detail]:
         return [Finding("No summary", f"The model's own summary failed: {error!r}")]
 
 
+def _confirming_commands(run: Run, study: Study) -> list[str]:
+    if run.second is None or study.confirm is None:
+        return []
+    space, points = study.confirm.second.space, restore(run.second.plan_file)[0].points
+    return [eval_line(space, own) for own in points.rows()]
+
+
 def analyse(job: Job) -> Analysis:
     run, study = job.run, job.study
     tables, plan = read_tables(run, study)
     points = tables.points
     compared = points if study.only_compares else None
     if study.compare and compared is None:
-        compared = side_by_side({study.name: points} | compared_tables(study), study.question)
-    vocabulary = vocabulary_of(study, list((points if compared is None else compared).columns))
+        compared = side_by_side(
+            {study.name: as_confirmed(points)} | compared_tables(study), study.question
+        )
+    vocabulary = vocabulary_of(study, [*points, *(() if compared is None else compared)])
+    confirmation = Confirmation.of(study, tables, vocabulary) if study.confirm else None
+    tables = confirmation.whole if confirmation else tables
 
     fits = [] if study.only_compares else wanted.regressions(tables, study.question, vocabulary)
     regressions = [each for each in fits if not isinstance(each, str)]
     summary = _summary(study, points)
-    found = findings.findings(study, tables, regressions, vocabulary)
+    found = findings.findings(study, tables, regressions, vocabulary, confirmation)
     if compared is not None:
         found[1:1] = comparison_finding(study.question, compared, vocabulary)
     found = findings.with_models_own(study.question, found, summary)
@@ -153,4 +167,6 @@ def analyse(job: Job) -> Analysis:
         compared=compared,
         commands=commands,
         inputs={shown(Path(path)): digest for path, digest in files.items() if digest},
+        confirmation=confirmation,
+        confirming_commands=_confirming_commands(run, study),
     )

@@ -18,6 +18,11 @@ class Stale:
     mark: str
     store: Path
     work: "Estimate | None"  # None for one that only compares
+    confirming: "Estimate | None" = None  # the second model's work
+
+    @property
+    def is_stored(self) -> bool:
+        return all(work.is_stored for work in (self.work, self.confirming) if work)
 
 
 Studies = Mapping[str, Run | Stale]  # for one that is up to date, the run that made it so
@@ -34,10 +39,11 @@ def assess(paths: Sequence[Path], store: Path) -> Studies:
         mark = fingerprint(study, store, digests)
         run = current_run(study, mark, digests)
         if run is None or any(isinstance(studies[other], Stale) for other in run.compared):
-            from dse.workflow.sizing import estimate
+            from dse.workflow.sizing import estimate, estimate_confirming
 
             work = None if study.only_compares else estimate(study, store)
-            studies[name] = Stale(study, mark, store, work)
+            second = estimate_confirming(study, store, work) if study.confirm and work else None
+            studies[name] = Stale(study, mark, store, work, second)
         else:
             studies[name] = run
     return studies

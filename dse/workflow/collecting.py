@@ -1,7 +1,7 @@
 """The collect step: a study's tables, and the count of what its run did."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,15 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dse.analysis.comparison import side_by_side
+from dse.analysis.confirmed import Confirmed, as_confirmed, confirmed_designs, side_by_side_with
 from dse.analysis.derived import with_derived
-from dse.analysis.designs import design_numbers, design_table, objective_values
+from dse.analysis.designs import design_numbers, objective_values
 from dse.atomic import replacing
 from dse.report.spreadsheet import write_csv
 from dse.run.calls import STORED
 from dse.run.plan import Plan
 from dse.run.table import arrow_of, read_table, result_table
+from dse.search.keys import places
 from dse.store.artefacts import Artefact
 from dse.study.document import shown
 from dse.study.study import Study
@@ -32,12 +34,12 @@ def _own_rows(every: pd.DataFrame, points: Roster, study: Study) -> pd.DataFrame
     return with_derived(every.iloc[: points.own], study.question, baselines)
 
 
-def _every_row(job: Job, plan: Plan) -> pd.DataFrame:
+def every_row(job: Job, plan: Plan) -> pd.DataFrame:
     return result_table(plan, job.study.space, job.results, job.failures)
 
 
 def points_table(job: Job, points: Roster, plan: Plan) -> pd.DataFrame:
-    return _own_rows(_every_row(job, plan), points, job.study)
+    return _own_rows(every_row(job, plan), points, job.study)
 
 
 def designs_of(study: Study, points: Roster) -> np.ndarray:
@@ -46,7 +48,9 @@ def designs_of(study: Study, points: Roster) -> np.ndarray:
 
 
 def compared_tables(study: Study) -> dict[str, pd.DataFrame]:
-    return {other.name: read_table(Outputs(other.name).parquet) for other in study.compare}
+    return {
+        other.name: as_confirmed(read_table(Outputs(other.name).parquet)) for other in study.compare
+    }
 
 
 def _count(job: Job, points: Roster, plan: Plan, every: pd.DataFrame) -> dict[str, int]:
@@ -61,6 +65,27 @@ def _count(job: Job, points: Roster, plan: Plan, every: pd.DataFrame) -> dict[st
         "reused": int((counted & good).sum()) - evaluated,
         "failed": int((counted & ~good).sum()),
     }
+
+
+@dataclass
+class _Tally:
+    """What the stages of a run did, and what their results rest on."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)
+    reads: dict[str, str | None] = field(default_factory=dict)
+    parts: set[Path] = field(default_factory=set)
+    is_prepared: bool = True
+
+    def add(self, job: Job, points: Roster, plan: Plan, every: pd.DataFrame) -> None:
+        self.counts.update(_count(job, points, plan, every))
+        self.reasons.update(every["reason"][~every["status"].isin(STORED)])
+        artefacts = [prepared for prepared in plan.preparations if isinstance(prepared, Artefact)]
+        self.reads |= plan.files
+        self.reads |= {path: digest for each in artefacts for path, digest in each.reads.items()}
+        self.parts |= job.results.used
+        # One that was refused lists no files, so nothing would show that they had changed.
+        self.is_prepared &= len(artefacts) == len(plan.preparations) - 1
 
 
 def _write_tables(run: Run, table: pd.DataFrame) -> None:
@@ -85,28 +110,37 @@ def _collect(job: Job) -> None:
         record_basis(run, {}, _stamps(study), counts, settled=True)
         return
 
-    points, plan, trials = restore(run.plan_file)
-    every = _every_row(job, plan)
+    points, plan, trials = restore(run.table_file)
+    every = every_row(job, plan)
     plan = replace(plan, parameters={})  # the table has them now
     table = _own_rows(every, points, study)
     objective_values(table, study.question, shown(study.path))  # refuses one that nothing reported
     if trials is not None:
         table["trial"] = trials
+    tally = _Tally()
+    tally.add(job, points, plan, every)
+    if run.second:
+        with Job(run.second, "collect") as second:
+            table = _with_confirmed(second, table, points, tally)
     _write_tables(run, table)
     if study.question.across:
-        designs = design_table(table, designs_of(study, points), study.question)
+        designs = confirmed_designs(table, designs_of(study, points), study.question)
         write_csv(arrow_of(designs), outputs.designs)
 
-    counts = _count(job, points, plan, every)
-    reasons = Counter(every["reason"][~every["status"].isin(STORED)])
-    write_json(run.folder / "reasons.json", reasons.most_common(3))
-    write_json(outputs.counts, counts)
-    artefacts = [prepared for prepared in plan.preparations if isinstance(prepared, Artefact)]
-    reads = plan.files | {path: digest for a in artefacts for path, digest in a.reads.items()}
-    reads |= {str(path): job.planner.digests.of(path) for path in study.input_files}
-    # A preparation that was refused lists no files, so nothing would show that they had changed.
-    settled = not counts["failed"] and len(artefacts) == len(plan.preparations) - 1
-    record_basis(run, reads, [*job.results.used, *_stamps(study)], counts, settled)
+    write_json(run.folder / "reasons.json", tally.reasons.most_common(3))
+    write_json(outputs.counts, tally.counts)
+    reads = tally.reads | {str(path): job.planner.digests.of(path) for path in study.input_files}
+    settled = tally.is_prepared and not tally.counts["failed"]
+    record_basis(run, reads, [*tally.parts, *_stamps(study)], tally.counts, settled)
+
+
+def _with_confirmed(job: Job, table: pd.DataFrame, points: Roster, tally: _Tally) -> pd.DataFrame:
+    theirs, plan, trials = restore(job.run.plan_file)
+    confirmed = restore(job.run.confirmed_file) or Confirmed(table.iloc[:0], [], [])
+    if theirs.own:
+        tally.add(job, theirs, plan, every_row(job, plan))
+    rows = places(theirs.points.positions[: theirs.own], points.points.positions[: points.own])
+    return side_by_side_with(table, rows, confirmed, trials, job.study.space.signature.model_name)
 
 
 def _stamps(study: Study) -> list[Path]:

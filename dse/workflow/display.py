@@ -35,7 +35,8 @@ class Line:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.text = f"{run.name}: waiting"
+        self._name = f"{run.name}, confirming" if run.confirms else run.name
+        self.text = f"{self._name}: waiting"
         self.is_active = False
         self._began: tuple[float, int] | None = None  # the points: when, and how many were done
         self._pace = 0.0
@@ -61,7 +62,7 @@ class Line:
         is_over = self.run.outputs.report.exists()
         parts = [self._count(now, clock) if now.total else "", "done" if is_over else now.doing]
         if any(parts):
-            self.text = printable(f"{self.run.name}: {'; '.join(filter(None, parts))}")
+            self.text = printable(f"{self._name}: {'; '.join(filter(None, parts))}")
         self.is_active = any(parts) and not is_over
         is_complete = 0 < now.total == now.done
         if (phase := ("" if is_complete else now.doing.split(":")[0], is_complete)) != self._phase:
@@ -84,7 +85,7 @@ class Display:
     """It `redraws` only on a terminal that nothing else is writing to."""
 
     def __init__(self, runs: Sequence[Run], *, redraws: bool) -> None:
-        self._lines = list(map(Line, runs))
+        self._lines = [Line(stage) for run in runs for stage in run.stages]
         self._redraws = redraws
         self._drawn: list[str] = []
         self._stopping = threading.Event()

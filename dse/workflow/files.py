@@ -11,7 +11,7 @@ from dse.atomic import replacing, write_text
 RESULTS = Path("results")
 REPORTS = Path("reports")
 INDEX = REPORTS / "index.html"
-
+SECOND = "/confirm"  # ends the token of a run's second stage
 
 SUPERSEDED = "a newer run of this study has begun, so this job stops"
 
@@ -54,6 +54,8 @@ class Outputs:
         self.counts = self.folder / "run.json"
         self.journal = self.folder / "optuna.journal"
         self.search = self.folder / "search"
+        self.confirm = self.folder / "confirm"  # the second model's rounds
+        self.premise = self.confirm / "premise"  # the quick results that they were chosen from
         self.report = REPORTS / f"{name}.html"
         self.work = self.folder / "work"
         self.run = self.work / "run.json"  # the latest Run
@@ -97,17 +99,42 @@ class Run:
     resources: dict[str, dict[str, float]]
     jobs: Jobs
     harness: str = ""  # the version that wrote its files, which no other can read
+    second: "Run | None" = None  # with `confirm`, the same steps again for the second model
+
+    @staticmethod
+    def _of(data: Any) -> "Run":
+        second = data["second"] and Run._of(data["second"])
+        return Run(**data | {"jobs": Jobs(**data["jobs"]), "second": second})
 
     @staticmethod
     def latest(name: str) -> "Run | None":
         data = read_json(Outputs(name).run)
         try:
-            return Run(**data | {"jobs": Jobs(**data["jobs"])})
+            return Run._of({"second": None} | data)
         except (TypeError, KeyError):  # there is none, or another release wrote it
             return None
 
     def publish(self) -> None:
         write_json(self.outputs.run, asdict(self))
+
+    @property
+    def stages(self) -> list["Run"]:
+        return [self, self.second] if self.second else [self]
+
+    def stage(self, token: str) -> "Run | None":
+        return next((stage for stage in self.stages if stage.token == token), None)
+
+    @property
+    def confirms(self) -> bool:
+        return self.token.endswith(SECOND)
+
+    @property
+    def first(self) -> "Run":
+        """The run of which this is the `second`."""
+        run = Run.latest(self.name)
+        if run is None or run.token + SECOND != self.token:
+            raise Stopped(SUPERSEDED)
+        return run
 
     @property
     def outputs(self) -> Outputs:
@@ -130,6 +157,15 @@ class Run:
     def plan_file(self) -> Path:
         """The table's roster, its plan, and each row's trial."""
         return self.folder / "plan.pickle"
+
+    @property
+    def table_file(self) -> Path:
+        """The same, with the designs that confirming has added to a search."""
+        return self.folder / "table.pickle" if self.second and self.is_search else self.plan_file
+
+    @property
+    def confirmed_file(self) -> Path:
+        return self.folder / "confirmed.pickle"
 
     @property
     def earlier(self) -> Path:

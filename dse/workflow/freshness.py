@@ -45,12 +45,13 @@ def fingerprint(study: Study, store: Path, digests: Digests) -> str:
         str(study.path),
         study.text,
         str(store),
-        model_version(study),
+        [model_version(stage) for stage in study.stages],
         files,
         others,
         harness_version(),
     ]
-    return hash_text(json.dumps([*facts, *_some_identities(study, digests)]))
+    identities = (text for stage in study.stages for text in _some_identities(stage, digests))
+    return hash_text(json.dumps([*facts, *identities]))
 
 
 def _some_identities(study: Study, digests: Digests) -> Iterator[str]:

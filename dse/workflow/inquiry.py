@@ -1,7 +1,6 @@
 """What a search needs of a job: its designs' points, their verdicts, and a place for its end."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from dse.search.chooser import Chooser
 from dse.search.journal import write_journal
 from dse.search.judging import designs_in, verdicts_of
 from dse.search.progress import Round
-from dse.search.trials import Sampling
 from dse.search.verdicts import Verdicts
 from dse.workflow.collecting import points_table
 from dse.workflow.files import save
@@ -25,10 +23,8 @@ class Inquiry:
         self.job, self.study, self.chooser = job, job.study, chooser
         self.course = course_of(job.study)
 
-    @staticmethod
-    @contextmanager
-    def of(job: Job) -> Iterator["Inquiry"]:
-        yield Inquiry(job, Sampling(job.study))
+    def begun(self) -> None:
+        """The saved rounds are now this inquiry's own."""
 
     def stored(self) -> np.ndarray:
         return stored_designs(self.study, self.job.planner, self.job.results)
@@ -47,11 +43,16 @@ class Inquiry:
     def verdicts(self, designs: np.ndarray, points: Roster, plan: Plan) -> Verdicts:
         return verdicts_of(self.study, designs_in(self.study, points_table(self.job, points, plan)))
 
+    def write_up(
+        self, rounds: Sequence[Round], designs: np.ndarray, points: Roster, plan: Plan
+    ) -> None:
+        verdicts = self.verdicts(designs, points, plan)
+        write_journal(self.study, designs, verdicts, self.job.run.outputs.journal)
+
     def finish(self, rounds: Sequence[Round]) -> None:
         designs = np.concatenate([each.designs for each in rounds])
         points, plan = self.planned(designs)
-        verdicts = self.verdicts(designs, points, plan)
-        write_journal(self.study, designs, verdicts, self.job.run.outputs.journal)
+        self.write_up(rounds, designs, points, plan)
         self.job.note.update(done=len(designs), total=len(designs))
         trials = np.arange(len(designs)).repeat(self.study.suite_size)
         save(self.job.run.plan_file, (points, plan, trials))

@@ -8,16 +8,28 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dse.workflow.assessment import Stale, Studies
-from dse.workflow.files import INDEX, RESULTS, Jobs, Outputs, Run, read_json, save, write_json
+from dse.workflow.files import (
+    INDEX,
+    RESULTS,
+    SECOND,
+    Jobs,
+    Outputs,
+    Run,
+    read_json,
+    save,
+    write_json,
+)
 
 if TYPE_CHECKING:
+    from dse.study.study import Study
     from dse.workflow.display import Display
+    from dse.workflow.sizing import Estimate
 
 _SHORTEST_LOCAL, _SHORTEST_REMOTE = 4.0, 20.0  # seconds of work that justify a job
 
@@ -58,7 +70,7 @@ class Invocation:
             for name, each in self._studies.items()
         }
         # Snakemake follows a search's chain of rounds by recursion.
-        longest = max((run.jobs.rounds for run in runs.values()), default=0)
+        longest = max((sum(s.jobs.rounds for s in run.stages) for run in runs.values()), default=0)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + 20 * longest))
         return runs
 
@@ -72,7 +84,7 @@ class Invocation:
                 stale
                 and (
                     not self.setting.answers_here
-                    or (stale.work and not stale.work.is_stored)
+                    or not stale.is_stored
                     or set(run.compared) & set(names)
                     or _is_running(run)
                 )
@@ -81,19 +93,29 @@ class Invocation:
         return names
 
     def _new_run(self, stale: Stale) -> Run:
+        token = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        run = self._new_stage(stale, stale.study, stale.work, token)
+        if stale.study.confirm is None:
+            return run
+        second = self._new_stage(
+            stale, stale.study.confirm.second, stale.confirming, token + SECOND
+        )
+        return replace(run, second=second)
+
+    def _new_stage(self, stale: Stale, study: "Study", work: "Estimate | None", token: str) -> Run:
         from dse.workflow.freshness import harness_version, model_version
         from dse.workflow.resources import asked_by
         from dse.workflow.sizing import Capacity, size_jobs
 
-        study, setting = stale.study, self.setting
+        setting = self.setting
         shortest = _SHORTEST_REMOTE if setting.is_remote else _SHORTEST_LOCAL
         capacity = Capacity(setting.slots, shortest, setting.is_remote)
-        jobs = size_jobs(study, stale.work, capacity) if stale.work else Jobs()
+        jobs = size_jobs(study, work, capacity) if work else Jobs()
         model = study.space.signature.model_name
         return Run(
             name=study.name,
             source=str(study.path),
-            token=f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}",
+            token=token,
             fingerprint=stale.mark,
             store=str(stale.store),
             compiled=f"{RESULTS}/.work/compiled/{model}/{model_version(study)}",
@@ -116,7 +138,8 @@ class Invocation:
                     path.unlink(missing_ok=True)
                 _clear_work(run)
                 save(run.folder / "unprepared.pickle", stale.work.unprepared if stale.work else {})
-                save(run.study_file, stale.study)
+                for stage, study in zip(run.stages, stale.study.stages, strict=True):
+                    save(stage.study_file, study)
             else:
                 reused = read_json(outputs.basis)["results"]
                 write_json(outputs.counts, {"evaluated": 0, "reused": reused, "failed": 0})
@@ -158,7 +181,7 @@ class Invocation:
         run = self.runs.get(wildcards.study) if self.runs else Run.latest(wildcards.study)
         if run is None:
             raise ValueError(f"{wildcards.study} is not one of the studies: {', '.join(self.runs)}")
-        return run
+        return run.stage(wildcards.get("run", "")) or run
 
     def names(self) -> list[str]:
         return list(self._studies)
@@ -174,11 +197,16 @@ class Invocation:
         return self.run_of(wildcards).compiled
 
     def before_round(self, wildcards: Any) -> list[str]:
-        return _before_round(self.run_of(wildcards), int(wildcards.round))
+        return self._before(self.run_of(wildcards), int(wildcards.round))
 
     def before_search(self, wildcards: Any) -> list[str]:
         run = self.run_of(wildcards)
-        return _before_round(run, run.jobs.rounds)
+        return self._before(run, run.jobs.rounds)
+
+    def _before(self, run: Run, round_: int) -> list[str]:
+        if run.confirms and round_ == 0:
+            return _before_results(self.runs.get(run.name) or run.first)
+        return _before_round(run, round_)
 
     def _compared(self, run: Run) -> list[str]:
         made = [name for name in run.compared if name in self.with_jobs or not self.runs]
@@ -187,7 +215,7 @@ class Invocation:
     def _before_table(self, run: Run) -> list[str]:
         if run.only_compares:
             return [f"{run.folder}/compared"]
-        return [f"{run.folder}/searched"] if run.is_search else _before_round(run, 1)
+        return [marker for stage in run.stages for marker in _before_results(stage)]
 
     def before_collect(self, wildcards: Any) -> list[str]:
         return self._before_table(self.run_of(wildcards))
@@ -199,7 +227,8 @@ class Invocation:
         """Studies finish in the order listed, so that the first report comes soon."""
         wanted = (wildcards.get("study"), wildcards.get("model"))
         for index, run in enumerate(self.runs.values()):
-            if run.name == wanted[0] or Path(run.compiled).parent.name == wanted[1]:
+            models = [Path(stage.compiled).parent.name for stage in run.stages]
+            if run.name == wanted[0] or wanted[1] in models:
                 return len(self.runs) - index
         return 0
 
@@ -236,6 +265,10 @@ def _clear_work(run: Run) -> None:
             path.unlink(missing_ok=True)
         elif path not in (run.folder, run.outputs.kept):
             shutil.rmtree(path, ignore_errors=True)
+
+
+def _before_results(run: Run) -> list[str]:
+    return [f"{run.folder}/searched"] if run.is_search else _before_round(run, 1)
 
 
 def _before_round(run: Run, number: int) -> list[str]:

@@ -24,6 +24,7 @@ from dse.store.results import Results
 from dse.store.versions import Version
 from dse.study.study import Study
 from dse.workflow.files import Run, Stopped, restore, save
+from dse.workflow.matching import vetting
 from dse.workflow.owner import Owner
 from dse.workflow.progress import Note
 
@@ -34,7 +35,7 @@ class Job:
     """`name` tells it from the run's other jobs, and `doing` is for the user."""
 
     def __init__(self, run: Run, name: str, doing: str = "") -> None:
-        self.doing = doing
+        self.name, self.doing = name, doing
         self.note = Note(run, name)
         self.note.update(doing=doing)
         self.run = run
@@ -103,7 +104,8 @@ class Job:
     def evaluate(self, shard: Shard, on_progress: Callable[[int], None]) -> float:
         """Gives the time that the points took."""
         self.version.record(Path(self.run.store))
-        with Recorder(self.results, self.failures, self.version, self._will_retry) as recorder:
+        stores, vet = (self.results, self.failures), vetting(self.run)
+        with Recorder(*stores, self.version, self._will_retry, vet) as recorder:
 
             def tick() -> None:
                 on_progress(recorder.count)
@@ -115,6 +117,11 @@ class Job:
         if recorder.deferred:
             raise Stopped(_MORE_MEMORY)
         return time.monotonic() - self.worker.starting_seconds - started
+
+    def complete(self, plan: Plan) -> None:
+        """Evaluate here whatever it lacks."""
+        if len(rows := self.to_do(plan)):
+            self.evaluate(divide(plan, rows, 1)[0], lambda _: None)
 
 
 def begin_counting(run: Run) -> None:

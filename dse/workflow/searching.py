@@ -3,15 +3,16 @@
 The search says which designs it wants. This gets their results, and hands them back.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
-from dse.run.plan import Plan
 from dse.run.shards import divide
 from dse.search.loop import Loop
 from dse.search.progress import Round
 from dse.search.relay import Relay
+from dse.search.trials import Sampling
 from dse.workflow.files import Run, read_json, save
 from dse.workflow.inquiry import Inquiry
 from dse.workflow.job import Job, begin_counting
@@ -23,8 +24,15 @@ def _count(job: Job, rounds: Sequence[Round], awaited: int = 0) -> None:
     job.note.update(done=max(done, 0), total=job.study.search.budget)
 
 
-def _evaluate(job: Job, plan: Plan, rows: np.ndarray) -> float:
-    return job.evaluate(divide(plan, rows, 1)[0], lambda _: None) if len(rows) else 0.0
+@contextmanager
+def _inquiry(job: Job) -> Iterator[Inquiry]:
+    if not job.run.confirms:
+        yield Inquiry(job, Sampling(job.study))
+        return
+    from dse.workflow.confirming import SecondOpinion  # scikit-learn is slow to import
+
+    with Job(job.run.first, f"beside-{job.name}") as quick:
+        yield SecondOpinion(job, quick)
 
 
 def _in_rounds(inquiry: Inquiry, hands_out: Callable[[float | None], bool], round_: int) -> None:
@@ -32,6 +40,7 @@ def _in_rounds(inquiry: Inquiry, hands_out: Callable[[float | None], bool], roun
     job, seconds = inquiry.job, None
     _count(job, [])
     loop = Loop(inquiry.course, inquiry.chooser, inquiry.stored)
+    inquiry.begun()
     while (designs := loop.ask()) is not None:
         _count(job, loop.rounds)
         points, plan = inquiry.planned(designs)
@@ -39,7 +48,7 @@ def _in_rounds(inquiry: Inquiry, hands_out: Callable[[float | None], bool], roun
             if hands_out(seconds):
                 job.hand_out(round_, plan, rows)
                 return
-            seconds = _evaluate(job, plan, rows)
+            seconds = job.evaluate(divide(plan, rows, 1)[0], lambda _: None)
         loop.tell(inquiry.verdicts(designs, points, plan))
     inquiry.finish(loop.rounds)
 
@@ -60,6 +69,7 @@ def _resumed(inquiry: Inquiry) -> Relay:
     relay = Relay(inquiry.course, inquiry.chooser)
     _catch_up(inquiry, relay)
     relay.resume(inquiry.stored)
+    inquiry.begun()
     return relay
 
 
@@ -70,7 +80,7 @@ def _in_relay(inquiry: Inquiry, relay: Relay, turn: str | None) -> None:
         designs = _catch_up(inquiry, relay)
         if len(designs := designs if turn is None else relay.claim(job.run.claims, turn)):
             points, plan = inquiry.planned(designs)
-            _evaluate(job, plan, job.to_do(plan))
+            job.complete(plan)
             relay.tell(designs, inquiry.verdicts(designs, points, plan))
         elif not relay.extend():
             return
@@ -85,7 +95,7 @@ def _start_relay(inquiry: Inquiry) -> None:
 
 
 def take_turns(job: Job, turn: str) -> None:
-    with Inquiry.of(job) as inquiry:
+    with _inquiry(job) as inquiry:
         _in_relay(inquiry, Relay(inquiry.course, inquiry.chooser), turn)
 
 
@@ -98,7 +108,7 @@ def propose(job: Job, round_: int) -> None:
     def hands_out(seconds: float | None) -> bool:
         return bool(needs_own_job or (seconds or before) > run.jobs.shortest / 2)
 
-    with Inquiry.of(job) as inquiry:
+    with _inquiry(job) as inquiry:
         if run.jobs.in_relay:
             _start_relay(inquiry)
         else:
@@ -108,7 +118,7 @@ def propose(job: Job, round_: int) -> None:
 def search(run: Run) -> None:
     if not run.jobs.rounds:
         begin_counting(run)
-    with Job(run, "search") as job, Inquiry.of(job) as inquiry:
+    with Job(run, "search") as job, _inquiry(job) as inquiry:
         if inquiry.course.settings.asynchronous:
             _in_relay(inquiry, relay := _resumed(inquiry), None)
             inquiry.finish(relay.rounds)

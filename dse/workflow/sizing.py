@@ -5,11 +5,12 @@ work: the plan step divides what is really missing among those jobs.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from dse.hashing import hash_text
 from dse.run.calls import Values
 from dse.run.plan import NOT_PREPARED, Plan, Planner
 from dse.run.shards import count_jobs, missing_rows
@@ -69,7 +70,38 @@ def estimate(study: Study, store: Path) -> Estimate:
 
 
 def course_of(study: Study) -> Course:
-    return Course(study, Outputs(study.name).search)
+    outputs = Outputs(study.name)
+    return Course(study, outputs.confirm if study.confirms else outputs.search)
+
+
+def confirm_premise(study: Study) -> str:
+    """A digest of what the study says about its quick results, and about which of them matter."""
+    assert study.confirm is not None
+    question, space = study.question, study.space
+    derive = {
+        name: own
+        for name, own in question.derive.items()
+        if name in question.behind(question.judged)
+    }
+    expressions = [
+        *derive.values(),
+        *question.constraints,
+        *space.compute.values(),
+        *study.confirm.metrics.values(),
+    ]
+    fixed = {name: space.settings.label(value) for name, value in space.fixed.items()}
+    parts = [fixed, study.search, question.across, question.baseline, [e.text for e in expressions]]
+    return hash_text(repr(parts))
+
+
+def estimate_confirming(study: Study, store: Path, quick: Estimate) -> Estimate:
+    """Its saved rounds count only if the quick results that led to them seem unchanged."""
+    assert study.confirm is not None
+    work, premise = estimate(study.confirm.second, store), Outputs(study.name).premise
+    work = replace(work, unprepared={})  # its first plan step prepares, once the quick run is over
+    if quick.is_stored and premise.exists() and premise.read_text() == confirm_premise(study):
+        return work
+    return replace(work, is_stored=False, rounds=len(course_of(study.confirm.second).sizes))
 
 
 def points_tried(study: Study) -> Points:

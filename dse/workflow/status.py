@@ -15,7 +15,9 @@ def exit_status(names: Iterable[str]) -> int:
 
 def logged(run: Run) -> list[list[str]]:
     """The lines of each log that its jobs wrote something to."""
-    logs = [*run.folder.glob("logs/*.log"), *run.outputs.work.glob("*.log"), run.compile_log]
+    logs = [*run.outputs.work.glob("*.log")]
+    for stage in run.stages:
+        logs += [*stage.folder.glob("logs/*.log"), stage.compile_log]
     texts = (log.read_text(errors="replace") for log in sorted(logs) if log.exists())
     return [text.strip().splitlines() for text in dict.fromkeys(texts) if text.strip()]
 

@@ -46,7 +46,8 @@ def run_step(step: str, *arguments: str) -> int:
         return 0
     name, *rest = arguments
     run = Run.latest(name)
-    if run is None or (rest and rest[0] != run.token):
+    run = run.stage(rest[0]) if run and rest else run
+    if run is None:
         raise Stopped(SUPERSEDED)
     numbers = list(map(int, rest[1:]))
     if not _is_idle(run, step, numbers):
@@ -68,6 +69,8 @@ def evaluate_in_turn(run: Run) -> None:
             step("evaluate", round_, part)
     if run.is_search:
         step("search")
+    if run.second:
+        evaluate_in_turn(run.second)
 
 
 def explained(work: Callable[[], int]) -> int:

@@ -111,4 +111,6 @@ def describe(given: Given) -> Description:
             )
     # Whole numbers stay whole, and a column with others is not narrowed.
     metrics = {r.name: Metric(r.help, r.unit, int) for r in readings}
-    return Description(kind, metrics | METRICS, open_metrics=not readings, uses_folder=True)
+    return Description(
+        kind, metrics | METRICS, open_metrics=not readings, uses_folder=True, used=used
+    )

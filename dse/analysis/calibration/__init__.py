@@ -1,0 +1,1 @@
+"""Fitting some of a model's parameters to the user's own measurements."""
