@@ -102,6 +102,7 @@ def main() -> None:
         own = Contest(pair, *pair.tables(options.folder))
         rows[pair.name] = {
             "designs": len(own.quick),
+            "fewest": own.slow.fewest(),
             "confirm": median(lambda seed, own=own: own.confirm(own.quick, seed)),
             "searched": median(own.after_search),
             "slow alone": median(lambda seed, own=own: own.slow.score("surrogate", seed, BATCH)),

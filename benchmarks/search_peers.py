@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import chdir, redirect_stdout, suppress
+from contextlib import chdir, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -115,7 +115,7 @@ def _serve_hypermapper() -> None:
     Path("scenario.json").write_text(json.dumps(scenario))
     random.seed(seed)
     np.random.seed(seed)  # HyperMapper draws from the global generators
-    with suppress(BrokenPipeError), redirect_stdout(sys.stdout):
+    with suppress(BrokenPipeError):
         optimizer.optimize("scenario.json", evaluate)
 
 

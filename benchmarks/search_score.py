@@ -19,7 +19,7 @@ from benchmarks.search_peers import PEERS
 from dse.analysis.derived import meets
 from dse.analysis.front import pareto_front
 from dse.search.domain import Domain
-from dse.search.hypervolume import hypervolume_curve
+from dse.search.hypervolume import Region, hypervolume_curve
 from dse.search.margins import margins
 from dse.search.trials import Trials
 from dse.search.verdicts import Verdicts
@@ -76,6 +76,18 @@ class Replay:
             whole = hypervolume_curve(front, reference)[-1]
             arrived = hypervolume_curve(costs, reference) >= 0.99 * whole
         return int(arrived.argmax()) + 1 if arrived.any() else None
+
+    def fewest(self) -> int | None:
+        """What it takes one who knows every result, and picks the greatest gain each time."""
+        front, rows = self._front, []
+        if len(front) == 1:
+            return 1
+        region = Region.between(front.min(axis=0), front.max(axis=0) + 0.1 * np.ptp(front, axis=0))
+        while not self.arrival(rows):
+            best = max(front, key=region.gain)
+            rows.append(int((self._costs == best).all(axis=1).argmax()))
+            region = region.without(best, most=len(front) ** 2)
+        return len(rows)
 
     def verdicts(self, rows: np.ndarray) -> Verdicts:
         return Verdicts(*(whole[rows] for whole in self._verdicts))

@@ -81,9 +81,10 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=Path())
     parser.add_argument("--guides", action="store_true", help="the tables that guided the design")
     parser.add_argument("--samplers", nargs="+", choices=[*SAMPLERS, *PEERS], default=installed)
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--peer-seeds", type=int, default=5, help="for GPSampler and HyperMapper")
+    parser.add_argument("--seeds", type=int, help="by default 5, or 10 with --guides")
+    parser.add_argument("--peer-seeds", type=int, default=3, help="for GPSampler and HyperMapper")
     options = parser.parse_args()
+    options.seeds = options.seeds or (10 if options.guides else 5)
     tables = GUIDES if options.guides else HELD_OUT
     if absent := [table.file for table in tables if not (options.folder / table.file).is_file()]:
         print(f"Skipped: give the folder that has {', '.join(absent)}.")

@@ -76,27 +76,37 @@ def same_order(quick: np.ndarray, slow: np.ndarray) -> tuple[int, int]:
     return int((apart & (quick[:, None] > quick)).sum()), int(apart.sum())
 
 
+def _standing(both: Confirmation) -> np.ndarray:
+    """For each design of the quick front that was run, whether no other clearly beats it."""
+    tables = both.tables
+    rows = np.flatnonzero(np.isin(both.rows, both.quick.front))
+    own, best = tables.costs[rows, None], tables.costs[tables.front]
+    is_beaten = (best <= own).all(axis=2) & (best < own - _CLOSE * np.abs(own)).any(axis=2)
+    return np.asarray(is_acceptable(tables.designs)[rows] & ~is_beaten.any(axis=1))
+
+
 def _order(both: Confirmation) -> str:
     counts = {name: same_order(*both.pairs(name)) for name in both.differing}
     counts = {name: count for name, count in counts.items() if count[1]}
     if not counts:
         return "The confirmed designs are too few, or too alike, to tell whether the ranking held."
-    held = all(alike >= _HELD * pairs for alike, pairs in counts.values())
+    stands, verdict = _standing(both), "held"
+    if any(alike < _HELD * pairs for alike, pairs in counts.values()):
+        verdict = "did not hold"
+    elif 2 * stands.sum() < len(stands):
+        verdict = "held broadly, but not at the top"
     parts = [f"{a:,} of {counted(pairs, 'pair')} in {name}" for name, (a, pairs) in counts.items()]
     return (
-        f"The ranking {'held' if held else 'did not hold'}: among confirmed designs that differ by "
+        f"The ranking {verdict}: among confirmed designs that differ by "
         f"over 1%, the two models order alike {listed(parts)}."
     )
 
 
 def _fate_of_front(both: Confirmation) -> str:
-    tables, front = both.tables, both.quick.front
-    tried, best = np.flatnonzero(np.isin(both.rows, front)), tables.costs[tables.front]
-    is_on = (tables.costs[tried, None] == best).all(axis=2).any(axis=1)
-    stay = int((is_on & is_acceptable(tables.designs)[tried]).sum())
+    stands = _standing(both)
     return (
-        f"Of {counted(len(front), 'design')} on {both.models[0]}'s own front, the second ran "
-        f"{len(tried):,} and kept {stay:,}; the confirmed front has {len(best):,}."
+        f"Of {counted(len(both.quick.front), 'design')} on {both.models[0]}'s own front, "
+        f"{len(stands):,} ran, and {stands.sum():,} came within 1% of the confirmed front."
     )
 
 
@@ -137,10 +147,11 @@ def _errors(both: Confirmation, vocabulary: Vocabulary) -> Iterator[str]:
             continue
         is_alike = vocabulary.units.get(name) == both.vocabulary.units.get(name)
         middle = np.median(ratios)
-        worst = percent(np.expm1(np.abs(ratios - middle).max()))
+        most = np.exp(np.abs(ratios - middle).max())
+        worst = percent(most - 1) if most < 1.5 else f"a factor of {most:.2g}"
         if is_alike:
             text = f"The confirmed {name} is {np.exp(middle):.3g} times the quick one in the median"
-            yield text + (f", and up to {worst} from that." if len(ratios) > 1 else ".")
+            yield text + (f", and within {worst} of that." if most > 1.0001 else ".")
         elif len(ratios) > 1:
             yield f"The two values of {name} are in proportion to within {worst}."
 
@@ -161,7 +172,7 @@ def _extent(study: Study, both: Confirmation) -> Iterator[str]:
         yield f"It is not given {listed(unheard)}, and so confirms no choice there."
     if len(tables.front) and len(both.rows) < len(both.quick.designs):
         what = "front" if len(study.question.objectives) > 1 else "best"
-        yield f"The {what} last changed with number {tables.front.max() + 1:,}."
+        yield f"The last to change the {what} was number {tables.front.max() + 1:,}."
 
 
 def agreement(study: Study, both: Confirmation, vocabulary: Vocabulary) -> Iterator[Finding]:

@@ -175,7 +175,7 @@ class _Narrator:
         over = f", in the geometric mean over {listed(others)}" if others else ""
         return f"Against {against}, {name} is {changes}{over}."
 
-    def matters(self, regression: Regression) -> Finding:
+    def matters(self, regression: Regression, by: str) -> Finding:
         name, score = regression.target, regression.score
         if regression.is_poor:
             return Finding(
@@ -195,7 +195,7 @@ class _Narrator:
         knees = [self.words.setting(regression.knees, [axis]) for axis in regression.knees]
         if knees:
             text += f" Beyond {', or beyond '.join(knees[:3])}, {name} changes by under 2%."
-        return Finding("What matters", text.strip())
+        return Finding("What matters", (by + text if text[:1].strip() else text).strip())
 
     def binding(self) -> Iterator[str]:
         ok, best = is_ok(self.designs), self.tables.best
@@ -282,13 +282,14 @@ def findings(
         answer = judge.confirmed_answer(confirmation.models[1])
     else:
         answer = judge.answer()
+    by = f"By {confirmation.models[0]}, " if confirmation else ""
     found = [
         Finding("Answer", answer),
         *judge.front(),
         *(agreement(study, confirmation, vocabulary) if confirmation else ()),
         *judge.baseline(),
         *narrator.search(),
-        *map(narrator.matters, regressions[:2]),
+        *(narrator.matters(regression, by) for regression in regressions[:2]),
         Finding("What binds", " ".join(judge.binding())),
         Finding("What failed", " ".join(narrator.trouble())),
     ]

@@ -27,6 +27,7 @@ from dse.workflow.display import printable
 from dse.workflow.project import Project, named_study
 
 _FOLDS = 5
+_FAR = 30
 
 
 def _warn(text: str) -> None:
@@ -45,6 +46,16 @@ def _usable_rows(predictions: Predictions, measured: Measurements, start: np.nda
             raise InputError(f"the model has no result for any measured design: {why}")
         _warn(f"{counted(is_lost.sum(), 'design')} left out, as the model has no result: {why}")
     return np.asarray(rows[~is_lost])
+
+
+def _check_scale(measured: Measurements, errors: np.ndarray, is_measured: np.ndarray) -> None:
+    for name, own, known in zip(measured.names, errors.T, is_measured.T, strict=True):
+        ratio = abs(1 + np.median(own[known])) if known.any() else 1
+        if ratio > _FAR or ratio < 1 / _FAR:
+            _warn(
+                f"the model's {name} is about {ratio:.2g} times the measured one; if that is a "
+                "matter of units, write them in the cells, as in 2.5 ms"
+            )
 
 
 def _beside(output: Path, parameter: str) -> Path:
@@ -132,6 +143,7 @@ def main(
                 f"cannot both fit and check {counted(len(unknowns), 'value')}; measure more designs"
             )
         (before,) = predictions.errors([None], rows)
+        _check_scale(measured, before, is_measured)
         found = fit(predictions.errors, limits, rows)
         after = held_out(predictions.errors, limits, found, rows, folds := min(_FOLDS, len(rows)))
 

@@ -130,6 +130,9 @@ def dress(
             if is_log
             else _linear_ticks(low, high, unit, most - 1, whole)
         )
+        longest = max((len(tick_text(tick, unit, high)) for tick in ticks), default=0)
+        if is_across and longest > 8 and len(ticks) * longest > axis.axes.figure.bbox.width / 16:
+            ticks = ticks[::2]  # labels such as 0.005 mm² would collide
     axis.set_major_locator(FixedLocator(ticks.tolist()))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, unit, high)))

@@ -81,7 +81,8 @@ class _Quantity:
 
         errors = self.scaled(found) - self._line(pool[known])
         usual = _USUAL * (self._line(pool).std() or 1.0)
-        if not assumed and np.array_equal(quick, found):  # the slow model leaves this one alone
+        # The slow model may leave this one alone. Until it has run, a bound is taken at its word.
+        if np.array_equal(quick, found) and not (assumed and is_cost):
             usual *= 1e-3
         scale = np.sqrt(errors.var() + usual**2 / len(errors))
         inputs = self._inputs(pool[known])

@@ -87,6 +87,7 @@ def _read_space(
     if is_same:
         settings.labels |= first.settings.labels
         settings.machines |= first.settings.machines
+        settings.machine_files |= first.settings.machine_files
     kept = {name: value for name, value in inherited.items() if signature.knows(name)}
     fixed = settings.values(document, ("set",), kept)
     fixed |= settings.values(document, (*_HERE, "set"), own)
@@ -163,6 +164,10 @@ def read_confirm(document: Document, file: StudyFile, study: Study) -> Confirm:
             raise document.error(_HERE, f"confirm adds a column {name}; rename the study's own")
 
     space = _read_space(document, file, section, first)
+    # Its plan jobs read the whole quick table, as the study's own do.
+    planning: dict[layout.Step, layout.Resources] = {
+        step: asked for step, asked in study.resources.items() if step == "plan"
+    }
     second = replace(
         study,
         space=space,
@@ -170,7 +175,7 @@ def read_confirm(document: Document, file: StudyFile, study: Study) -> Confirm:
         limits=Limits(section.timeout or space.signature.model.timeout, section.memory),
         search=Search(**{name: getattr(section, name) for name in Rounds.model_fields}),
         compare=(),
-        resources=section.resources,
+        resources=planning | section.resources,
         confirms=True,
     )
     heard = {*space.passed.values(), *(n for e in space.compute.values() for n in e.names)}

@@ -83,8 +83,10 @@ def test_the_machine_file_reproduces_the_measurements_and_no_run_is_repeated(
 
 
 def test_it_warns_of_what_the_data_cannot_tell(project, cli, measured):
+    measured.assign(time=1e3 * measured["time"]).to_csv(project.folder / "m.csv", index=False)
     unknowns = "args.a", "args.b", "spin", "y=1..2"
     output = project.command("dse", "calibrate", "studies/s.yaml", "m.csv", *unknowns)
+    assert "time is about 0.0004 times the measured one" in output
     assert "cannot tell args.a and args.b apart" in output
     assert "spin has no effect" in output
     assert "y ended at an end of its range" in output
