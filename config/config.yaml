@@ -27,6 +27,7 @@ studies:
   # - gpu_rows
   # - gpu_search
   # - mapper_morphs
+  # - mapper_network
   # - mapper_presets
   # - mapper_search
   # - vortex_queues

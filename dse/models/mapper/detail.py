@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -15,13 +16,17 @@ from dse.models.detail import (
 )
 from dse.models.mapper.analysis.tilings import Spread
 from dse.models.mapper.charts import memory_map, schedule
+from dse.models.mapper.choice.sampling import is_sampled, weights_of
+from dse.models.mapper.emit.render import code_files
 from dse.models.mapper.lowering.plan import leaves
 from dse.models.mapper.mapping.document import to_json
 from dse.models.mapper.mapping.simulate import GLOBAL_CHANNEL
+from dse.models.mapper.mapping.totals import owners
 from dse.models.mapper.outcome import Mapped, Outcome
 from dse.models.units import WORD_BYTES, spell
 
 MOST_SAVED_TASKS = 300_000
+MOST_KERNELS = 500_000  # in a mapping that is made whole for a detail
 _SPREADS = {Spread.BLOCKED: "in runs", Spread.RELAY: "in relay", Spread.COLUMNS: "by columns"}
 
 
@@ -49,9 +54,18 @@ def _groups(mapped: Mapped) -> Table:
                     _numbers(placement.processors[: tiled.width]),
                     how if tiled.width > 1 else "",
                     placement.lag,
+                    len(rows) + 1,
                 ]
             )
-    columns = ["Fused loop nests", "Times a frame", "Tile", "Processors", "Tiles are dealt", "Lag"]
+    columns = [
+        "Fused loop nests",
+        "Times a frame",
+        "Tile",
+        "Processors",
+        "Tiles are dealt",
+        "Lag",
+        "Group",
+    ]
     caption = (
         "In each period, a group works on the frame that entered as many periods before as its lag."
     )
@@ -61,6 +75,10 @@ def _groups(mapped: Mapped) -> Table:
 def _communications(mapped: Mapped) -> Table:
     mapping, channel = mapped.mapping, mapped.timing.demands.channel
     moved, names = mapping.moved_bytes(), list(mapping.program.arrays)
+    scale = weights_of(mapped.analysis, mapped.plan, mapping)
+    moved = moved if scale is None else (moved * scale[owners(mapping)]).astype(np.int64)
+    homes = mapping.block_bytes() * mapping.homes()
+    kept = np.bincount(mapping.blocks.array, homes, len(names)).astype(np.int64).tolist()
     far, linked, near = (
         np.bincount(mapping.tasks.array, moved * kind, len(names)).astype(np.int64).tolist()
         for kind in (channel == GLOBAL_CHANNEL, channel > GLOBAL_CHANNEL, channel < 0)
@@ -72,11 +90,19 @@ def _communications(mapped: Mapped) -> Table:
             far[at],
             linked[at],
             near[at],
+            kept[at],
         ]
         for at, (name, array) in enumerate(mapping.program.arrays.items())
         if not array.local or far[at] + linked[at] > moved.sum() / 100
     ]
-    columns = ["Array", "Class", "Global bytes", "Bytes between processors", "Bytes copied locally"]
+    columns = [
+        "Array",
+        "Class",
+        "Global bytes",
+        "Bytes between processors",
+        "Bytes copied locally",
+        "Bytes kept on the chip",
+    ]
     return Table(
         "Communications", columns, rows, caption="For one frame. Most scalars are left out."
     )
@@ -89,24 +115,24 @@ def _morphs(outcome: Outcome) -> Iterator[Detail]:
         if not isinstance(each, Mapped):
             rows.append([name, *[None] * 7, str(each)])
             continue
-        machine, timing = each.machine, each.timing
-        words = timing.loads["bandwidth"] * machine.bandwidth / WORD_BYTES
+        machine, totals = each.machine, each.totals
+        words = totals.global_bytes / WORD_BYTES
         shape: list[Cell] = [machine.processors, machine.alus, spell(machine.local_memory, "B")]
         needs = machine.processors * machine.rate * WORD_BYTES / machine.bandwidth
         ratios = [round(needs, 1), round(structure.flops / max(words, 1), 1)]
         rows.append(
-            [name, *shape, *ratios, round(each.bound), round(timing.cycles), timing.bottleneck]
+            [name, *shape, *ratios, round(each.bound), round(totals.cycles), totals.bottleneck]
         )
     intensity = structure.flops * WORD_BYTES / max(structure.compulsory_bytes, 1)
     text = (
         f"The program has {structure.flops:,} flops, {intensity:,.1f} for each word that must enter"
-        f" or leave. As {outcome.chosen} it takes {best.timing.cycles:,.0f} cycles, held by"
-        f" {best.timing.bottleneck}."
+        f" or leave. As {outcome.chosen} it takes {best.totals.cycles:,.0f} cycles, held by"
+        f" {best.totals.bottleneck}."
     )
     rivals = [(n, m) for n, m in outcome.morphs.items() if isinstance(m, Mapped) and m is not best]
-    for name, rival in sorted(rivals, key=lambda pair: pair[1].timing.cycles):
-        slower = rival.timing.cycles / best.timing.cycles - 1
-        text += f" As {name} it takes {slower:.1%} longer, held by {rival.timing.bottleneck}"
+    for name, rival in sorted(rivals, key=lambda pair: pair[1].totals.cycles):
+        slower = rival.totals.cycles / best.totals.cycles - 1
+        text += f" As {name} it takes {slower:.1%} longer, held by {rival.totals.bottleneck}"
         text += " at a lower sustained rate." if rival.bound > best.bound else "."
     yield Finding("Morph selection", text)
     columns = [
@@ -121,15 +147,26 @@ def _morphs(outcome: Outcome) -> Iterator[Detail]:
     yield Table("Morphs", [*columns, "Bound", "Cycles", "Held by"], rows, caption=caption)
 
 
-def describe(outcome: Outcome) -> list[Detail]:
+def describe(outcome: Outcome, layers: Sequence[Detail]) -> list[Detail]:
     best = outcome.best
     details = [*_morphs(outcome)] if len(outcome.morphs) > 1 else []
-    details += [_groups(best)] if best.plan else []
-    details += [schedule(best), memory_map(best), _communications(best)]
-    count = len(best.mapping.tasks.lag)
+    details += [*layers, *([_groups(best)] if best.plan else [])]
+    return [*details, schedule(best), memory_map(best), _communications(best)]
+
+
+def files(mapped: Mapped, templates: Path | None) -> list[Detail]:
+    """The mapping as JSON, and as C."""
+    mapping, count = mapped.mapping, mapped.totals.kernels + mapped.totals.moves
+    if is_sampled(mapped.plan):
+        text = (
+            f"It has {mapped.totals.kernels:,} kernels. Past {MOST_KERNELS:,} it is neither saved"
+            " nor written as code, and the charts show a sample of its tiles."
+        )
+        return [Finding("The mapping", text)]
+    code = code_files(mapping, mapped.machine, templates)
     if count > MOST_SAVED_TASKS:
         text = f"It has {count:,} tasks, and is saved only up to {MOST_SAVED_TASKS:,}."
-        return [*details, Finding("The mapping", text)]
+        return [Finding("The mapping", text), *code]
     caption = "Edit it if you wish, and evaluate it with the parameter `mapping`."
-    text = to_json(best.mapping, best.analysis.expansion)
-    return [*details, File("The mapping", "mapping.json", text, caption=caption)]
+    text = to_json(mapping, mapped.analysis.expansion)
+    return [File("The mapping", "mapping.json", text, caption=caption), *code]

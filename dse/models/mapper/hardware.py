@@ -7,24 +7,35 @@ import numpy as np
 from dse.models.columns import Columns
 from dse.models.cost.blocks import WORD_BITS, latches, wide_ram
 from dse.models.cost.pricing import Array, Dram, Link, Logic, Structure
-from dse.models.units import WORD_BYTES
 
 _REGISTERS = 16  # beside each ALU
 _DESCRIPTOR_BITS = 8 * WORD_BITS
+# By type: the bits of an operand, and its multiplier's size beside a 32-bit one. That goes as the
+# square of the bits that are multiplied: a float32 has 24, and a float16 11. Sums stay at 32 bits.
+_ALUS = {
+    "float32": (32, 1.0),
+    "float16": (16, (11 / 24) ** 2),
+    "int16": (16, (16 / 32) ** 2),
+    "int8": (8, (8 / 32) ** 2),
+}
 
 
 def _processors(points: Columns) -> Iterator[Structure]:
-    """Half of the flops are taken to be additions, and each to move a word of local memory."""
+    """Half of the flops are taken to be additions, and each to move an operand in local memory."""
     processors, flops = points.processors, points.flops
     alus = processors * points.alus
-    yield Logic("ALUs", "float_add", count=alus, uses=flops / 2)
-    yield Logic("ALUs", "float_multiply", count=alus, uses=flops / 2)
+    bits, multiplier = np.array([_ALUS[name] for name in points.alu_type]).T
+    is_real = np.array([name.startswith("float") for name in points.alu_type])
+    for kind, share in (("float", is_real), ("int", ~is_real)):
+        for item, size in (("add", share), ("multiply", share * multiplier)):
+            yield Logic("ALUs", f"{kind}_{item}", count=alus * size, uses=flops / 2 * size)
+    operands = points.operand_bytes * flops
     ports = {"rw_ports": 0, "read_ports": 2, "write_ports": 1}
-    size = _REGISTERS * WORD_BYTES
+    size = _REGISTERS * bits / 8
     yield Array(
         "registers",
         size,
-        width=WORD_BITS,
+        width=bits,
         count=alus,
         reads=2 * flops,
         writes=flops,
@@ -34,10 +45,10 @@ def _processors(points: Columns) -> Iterator[Structure]:
     yield wide_ram(
         "local memories",
         points.local_memory,
-        width=WORD_BITS * points.alus,
+        width=bits * points.alus,
         count=processors,
-        read_bytes=WORD_BYTES * flops * 2 / 3 + points.global_bytes / 2 + points.link_bytes,
-        written_bytes=WORD_BYTES * flops / 3 + points.global_bytes / 2 + points.link_bytes,
+        read_bytes=operands * 2 / 3 + points.global_bytes / 2 + points.link_bytes,
+        written_bytes=operands / 3 + points.global_bytes / 2 + points.link_bytes,
     )
     issued = flops / (points.alus * points.efficiency)
     issued = issued + (points.kernels + points.moves) * points.issue_cycles

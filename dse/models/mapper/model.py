@@ -23,18 +23,24 @@ _PREPARED_BY = (
     "function",
     "defines",
     "opaque",
+    "weights",
+    "element_bits",
     "iterations",
     "analysis_limit",
     "mapping",
 )
+_NEWER = {
+    *("weights", "element_bits", "alu_type", "split_reductions", "keep_on_chip"),
+    *("operand_bytes", "resident_bytes", "simulated_share"),
+}
 
 
 class Mapper(Model[MapperParameters]):
-    help = "Maps a C or StreamIt program on processors with local memories and DMA"
+    help = "Maps C, StreamIt or an ONNX network on processors with local memories and DMA"
     parameters = MapperParameters
     metrics = METRICS
     headline = ("occupancy", "cycles", "global_bytes")
-    newer = COST_NAMES
+    newer = COST_NAMES | _NEWER
     presets = Path(__file__).parent / "machines"
     accuracy = (
         "Cycles are a model's estimate: there is no hardware to calibrate them on. Traffic, flops"
@@ -45,7 +51,7 @@ class Mapper(Model[MapperParameters]):
         "A kernel keeps its ALUs at `efficiency`, whatever its recurrences. A math call is a flop.",
         "A move costs one start-up, whatever its strides, and global memory has no banks or rows.",
         "Links contend only where they enter and leave a processor, or on a bus.",
-        "Reductions keep their order, so one sum is never split among processors.",
+        "Reductions keep their order, unless `split_reductions` is on.",
     )
 
     def describe(self, given: Given) -> Description:
@@ -56,6 +62,7 @@ class Mapper(Model[MapperParameters]):
     def identity(self, point: MapperParameters) -> Mapping[str, Any]:
         unused = {"words_per_flop", "techniques", "include", "templates"}
         unused |= set() if point.is_streamit else {"iterations"}
+        unused |= set() if point.is_network else {"element_bits"}
         unused |= set() if point.joint else {"joint_effort"}
         unused |= set() if point.verify or point.mapping else {"verify_limit"}
         unused |= {"link_latency"} if point.links == "none" else set()
@@ -92,11 +99,11 @@ class Mapper(Model[MapperParameters]):
         check = 5 if point.verify or point.mapping else 0
         return Demand(seconds=searches * each + check)
 
-    def _outcome(self, point: MapperParameters, context: Context) -> "Outcome":
+    def _outcome(self, point: MapperParameters, context: Context, in_full: int = 0) -> "Outcome":
         from dse.models.mapper.outcome import evaluate
         from dse.models.mapper.prepared import analyses_in
 
-        return evaluate(analyses_in(context.folder), point, context.cached)
+        return evaluate(analyses_in(context.folder), point, context.cached, in_full)
 
     def evaluate_one(self, point: MapperParameters, context: Context) -> Metrics:
         from dse.models.mapper.outcome import metrics_of
@@ -115,17 +122,19 @@ class Mapper(Model[MapperParameters]):
         self, point: MapperParameters, metrics: Metrics, context: Context
     ) -> Sequence[Detail]:
         from dse.models.cost.pricing import breakdown
-        from dse.models.mapper.detail import describe
-        from dse.models.mapper.emit.render import code_files
+        from dse.models.mapper.detail import MOST_KERNELS, describe, files
         from dse.models.mapper.hardware import structures
+        from dse.models.mapper.layers import by_layer
         from dse.models.mapper.prepared import stream_details
 
         unchecked = point.model_copy(update={"verify": False, "verify_limit": 0})
-        outcome = self._outcome(unchecked, context)
-        code = code_files(outcome.best.mapping, outcome.best.machine, point.templates)
-        one = Columns.of(point, metrics)
-        costs = breakdown(structures(one), one, one.frame_seconds)
-        return [*stream_details(context.folder), *describe(outcome), *costs, *code]
+        outcome, one = self._outcome(unchecked, context, MOST_KERNELS), Columns.of(point, metrics)
+        return [
+            *stream_details(context.folder),
+            *describe(outcome, by_layer(outcome.best, one)),
+            *breakdown(structures(one), one, one.frame_seconds),
+            *files(outcome.best, point.templates),
+        ]
 
     def summarise(self, table: "pd.DataFrame") -> Sequence[Detail]:
         from dse.models.cost.pricing import caveats

@@ -30,14 +30,27 @@ BEST = "best"
 
 
 class Techniques(NamedTuple):
-    """What the 3.0 mapper adds to the analysis."""
+    """What may be added to the 2.0 mapper's analysis."""
 
     array_expansion: bool = False
     skewing: bool = False  # and wavefronts
+    split_reductions: bool = False
 
 
 def _version(value: object) -> object:
     return {"2": "2.0", "3": "3.0"}.get(str(value), value)
+
+
+def _number(value: object) -> object:
+    return int(value) if isinstance(value, str) and value.strip().isdigit() else value
+
+
+def _names(value: object) -> object:
+    return value.strip("[] ").replace(",", " ").split() if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names, json_schema_input_type=list[str] | str)]
+AluType = Literal["float32", "float16", "int16", "int8"]
 
 
 def _technique(what: str) -> Any:
@@ -48,7 +61,9 @@ def _technique(what: str) -> Any:
 
 
 class _Mapping(Parameters):
-    program: InputFile = parameter(help="a C file, or a StreamIt file ending in .str")
+    program: InputFile = parameter(
+        help="a C file, a StreamIt file ending in .str, or a network in .onnx or .onnxtxt"
+    )
     function: str | None = parameter(
         None,
         help="what to map; by default the `#pragma scop` region, or the function or stream that no"
@@ -57,11 +72,18 @@ class _Mapping(Parameters):
     defines: dict[str, bool | int | float | str] = parameter(
         default_factory=dict,
         help="macros, or the values of the function's integer parameters; in StreamIt, of statics"
-        " and of the top stream's parameters and variables",
+        " and of the top stream's parameters and variables; in a network, its symbolic dimensions",
     )
     include: InputFolders = parameter((), help="folders to search for headers, or for streams")
     opaque: dict[str, Annotated[int, Field(ge=0, lt=2**62)]] = parameter(
-        default_factory=dict, help="functions to place whole, with the flops of one call"
+        default_factory=dict,
+        help="functions, or a network's nodes or operators, to place whole, with a call's flops",
+    )
+    weights: Names = parameter(
+        (), help="input arrays that are the same in every frame, as a network's weights are"
+    )
+    element_bits: Annotated[Literal[8, 16, 32], BeforeValidator(_number)] | None = parameter(
+        None, help="in which a network's real numbers are stored; by default, as in its file"
     )
     iterations: int | None = parameter(
         None, help="StreamIt's steady states in a frame; by default, enough to share out", ge=1
@@ -69,6 +91,9 @@ class _Mapping(Parameters):
 
     processors: int = parameter(4, help="stream processors", ge=1, le=1024)
     alus: int = parameter(8, help="ALUs in each processor; each does a flop a cycle", ge=1)
+    alu_type: AluType = parameter(
+        "float32", help="the arithmetic that an ALU is built for; it sets only area and energy"
+    )
     efficiency: float = parameter(
         1.0, help="the share of their peak that the ALUs sustain in a kernel", gt=0, le=1
     )
@@ -102,6 +127,12 @@ class _Mapping(Parameters):
     joint_effort: float = parameter(
         0.5, help="the solver's limit, in its own deterministic seconds", gt=0, le=3600
     )
+    split_reductions: bool = parameter(
+        False, help="let processors share one sum, which changes how it is rounded"
+    )
+    keep_on_chip: bool = parameter(
+        True, help="hold data between groups, and weights between frames, in spare local memory"
+    )
     overlap_frames: bool = parameter(
         True, help="let a frame start before the last has ended; if not, cycles is one run's time"
     )
@@ -126,6 +157,8 @@ class _Mapping(Parameters):
 class MapperParameters(CostParameters, _Mapping):
     """Pydantic lists the last base's fields first."""
 
+    only_priced = CostParameters.only_priced | {"alu_type"}
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.words_per_flop is not None:
@@ -149,12 +182,18 @@ class MapperParameters(CostParameters, _Mapping):
     def is_streamit(self) -> bool:
         return self.program.suffix.lower() == ".str"
 
+    @property
+    def is_network(self) -> bool:
+        return self.program.suffix.lower() in (".onnx", ".onnxtxt")
+
     def template_files(self) -> list[Path]:
         return sorted(filter(Path.is_file, self.templates.iterdir())) if self.templates else []
 
     def analyses(self) -> list[Techniques]:
-        """2.0's always comes first: the 3.0 techniques must beat it."""
-        return list(dict.fromkeys([Techniques(), Techniques(self.array_expansion, self.skewing)]))
+        """2.0's always comes first: the other techniques must beat it."""
+        chosen = Techniques() if self.is_network else Techniques(self.array_expansion, self.skewing)
+        split = chosen._replace(split_reductions=self.split_reductions)
+        return list(dict.fromkeys([Techniques(), chosen, split]))
 
 
 METRICS = {
@@ -169,14 +208,21 @@ METRICS = {
     "occupancy": Metric("flops achieved, as a share of the peak"),
     "bottleneck": Metric("compute, bandwidth, dma, links, control or dependences", kind=str),
     "flops": Metric("arithmetic on data in a frame", kind=int),
+    "operand_bytes": Metric("the size of an element that a flop reads, in the mean", "B"),
     "global_bytes": Metric("moved to and from global memory in a frame", "B", int),
     "compulsory_bytes": Metric("the inputs and outputs of a frame", "B", int),
+    "resident_bytes": Metric(
+        "of arrays that stay in local memory between groups or frames", "B", int
+    ),
     "link_bytes": Metric("moved between processors in a frame", "B", int),
     "local_bytes": Metric("the highest local address in use", "B", int),
     "sram_bytes": Metric("the capacity of all local memories", "B", int),
     "processors_used": Metric("those that run a kernel", kind=int),
     "kernels": Metric("in a frame; each runs one loop nest on one tile", kind=int),
     "moves": Metric("DMA moves in a frame", kind=int),
+    "simulated_share": Metric(
+        "of the kernels; below 1, the other metrics are scaled from a sample"
+    ),
     "verified": Metric("the check that was made: execution, structure or none", kind=str),
     "gap": Metric("with `joint`: how far the solver's plan may be from its problem's optimum"),
     "chosen_morph": Metric("the morph that was mapped", kind=str),

@@ -38,10 +38,16 @@ class Array:
     initial: tuple[
         str, ...
     ] = ()  # C constants, if the source gives its first values; the rest are 0
+    constant: bool = False  # weights: it is only read, and is the same in every frame
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def number_size(self) -> int:
+        """The bytes of an element, or of each half of a complex one."""
+        return self.element_size // (2 if "_Complex" in self.ctype else 1)
 
 
 @dataclass(frozen=True)
@@ -116,6 +122,10 @@ class Program:
     reference: str
     interface: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    # A network: each array is written by nests of its own, and all are needed. So there is nothing
+    # to expand or remove, but there may be hundreds of nests.
+    layered: bool = False
+    reordered: bool = False  # its reductions were split, so results may differ by rounding
 
 
 def c_text(value: isl.PwAff) -> str:

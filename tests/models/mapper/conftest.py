@@ -41,3 +41,14 @@ def written(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def network(written):
+    """A file in ONNX's text syntax, from a graph's signature and nodes."""
+
+    def write(signature, nodes, opset=21, name="net.onnxtxt"):
+        head = f'<ir_version: 10, opset_import: ["" : {opset}, "mine" : 1]>'
+        return written(f"{head}\nnet {signature} {{\n{nodes}\n}}", name)
+
+    return write

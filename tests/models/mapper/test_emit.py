@@ -152,3 +152,16 @@ def test_rolled_loops_give_back_every_row(runs):
     table = np.array(rows)
     items = roll(table[:, :1], table[:, 1:])
     assert [row.tolist() for row in predicted(table, items)] == rows
+
+
+def test_a_network_with_preloaded_weights_and_split_sums_agrees(generate, network):
+    program = network(
+        "(float[1, 2048] x, float[2048, 2] w, float[2] b) => (y)",
+        "a = Relu (x)\nc = Gemm (a, w, b)\ny = Softmax (c)",
+    )
+    folder = generate(
+        program=program, element_bits=16, split_reductions=True, alus=1, bandwidth=1e9
+    )
+    assert "svm_preload" in (folder / "control.c").read_text()
+    assert "_parts" in (folder / "kernels.c").read_text()
+    assert "The mapping agrees" in run(folder).stdout

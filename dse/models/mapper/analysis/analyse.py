@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 import islpy as isl
@@ -14,11 +15,14 @@ from dse.models.mapper.analysis import dependences, expansion, polytopes
 from dse.models.mapper.analysis.bands import Size
 from dse.models.mapper.analysis.coalescing import coalesce
 from dse.models.mapper.analysis.fusion import NestSequence, Planner
-from dse.models.mapper.analysis.groups import Facts, Group, Reals, group_of
+from dse.models.mapper.analysis.groups import Facts, Group, Reals, group_of, rank_of
 from dse.models.mapper.analysis.quota import within_quota
+from dse.models.mapper.analysis.reductions import split_reductions
 from dse.models.mapper.analysis.tilings import Tilings, tilings_of
+from dse.models.mapper.machine import Machine
 from dse.models.mapper.parameters import Techniques
 from dse.models.mapper.program import Program, Statement, iterator, span
+from dse.models.units import WORD_BYTES
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,30 @@ class Structure:
     temporary: frozenset[str]  # arrays whose values neither enter nor leave a frame
     state: frozenset[str]  # arrays that carry values from one frame to the next
     compulsory_bytes: int  # that enter or leave a frame
+    weight_bytes: int  # those of them that are the same in every frame
     root: NestSequence
     groups: tuple[Group, ...]
     in_source_order: bool
+
+    @cached_property
+    def rank(self) -> int:
+        """Boxes, of arrays and of tiles, are padded to this many dimensions."""
+        return max(rank_of(self.program), *(len(each.bounds) for each in self.groups))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.program.arrays)}
+
+    @cached_property
+    def users(self) -> dict[str, frozenset[str]]:
+        """By array, the statements that touch it."""
+        found = dependences.users(self.program)
+        return {array: frozenset(each.name for each in own) for array, own in found.items()}
+
+    def bound(self, machine: Machine, *, keeps_weights: bool) -> float:
+        """The cycles for a frame that no mapping can beat."""
+        kept = min(self.weight_bytes, machine.processors * machine.local_memory) * keeps_weights
+        return machine.bound(self.flops, self.compulsory_bytes - kept)
 
     @property
     def instances(self) -> int:
@@ -57,6 +82,18 @@ class Analysis:
         return "arrays" if self.techniques.array_expansion else "scalars"
 
 
+def operand_bytes(structure: Structure, statements: Iterable[Statement]) -> float:
+    """The size of what their flops read, in the mean. A sum so far stays in a register."""
+    arrays, total, flops = structure.program.arrays, 0.0, 0
+    for statement in statements:
+        written = {access.array for access in statement.accesses if access.writes}
+        read = [access.array for access in statement.accesses if access.reads]
+        sizes = [arrays[name].number_size for name in [n for n in read if n not in written] or read]
+        own = statement.flops * structure.sizes[statement.name].instances * bool(sizes)
+        total, flops = total + own * sum(sizes) / max(1, len(sizes)), flops + own
+    return total / flops if flops else float(WORD_BYTES)
+
+
 def _size(statement: Statement) -> Size:
     domain = statement.domain
     bounds = tuple(span(iterator(domain, loop), domain) for loop in range(statement.depth))
@@ -69,7 +106,10 @@ def _structure(program: Program, techniques: Techniques | None) -> Structure:
     if techniques is None:
         found = dependences.without_analysis(program)
     else:
-        program = coalesce(expansion.expand(program, arrays=techniques.array_expansion))
+        if techniques.split_reductions:
+            program = split_reductions(program)
+        if not program.layered:
+            program = coalesce(expansion.expand(program, arrays=techniques.array_expansion))
         found = dependences.dependences(program)
     sizes = {statement.name: _size(statement) for statement in program.statements}
     state = {
@@ -84,12 +124,18 @@ def _structure(program: Program, techniques: Techniques | None) -> Structure:
         polytopes.cardinality(elements) * program.arrays[name].element_size
         for name, elements in (*found.entering.items(), *leaving)
     )
+    weights = sum(
+        polytopes.cardinality(elements) * program.arrays[name].element_size
+        for name, elements in found.entering.items()
+        if program.arrays[name].constant
+    )
     temporary = frozenset(
         name
         for name, array in program.arrays.items()
         if not array.kept and name not in found.entering
     )
-    planner = Planner(found.edges, sizes, skewing=bool(techniques and techniques.skewing))
+    skewing = bool(techniques and techniques.skewing)
+    planner = Planner(found.edges, sizes, skewing=skewing, layered=program.layered)
     root = (planner.fuse if techniques else planner.source_order)(program.statements, 0)
     pieces = {
         statement.name: polytopes.pieces(statement.domain) for statement in program.statements
@@ -97,7 +143,15 @@ def _structure(program: Program, techniques: Techniques | None) -> Structure:
     facts = Facts(program, sizes, pieces, found.edges, temporary)
     groups = tuple(group_of(band, facts) for band in planner.bands)
     return Structure(
-        program, sizes, temporary, frozenset(state), compulsory, root, groups, techniques is None
+        program,
+        sizes,
+        temporary,
+        frozenset(state),
+        compulsory,
+        weights,
+        root,
+        groups,
+        techniques is None,
     )
 
 
@@ -118,7 +172,7 @@ def analyse(program: Program, techniques: Techniques, seconds: float) -> Analysi
         structure = _structure(replace(program, notes=(*program.notes, note)), None)
     repeats = np.array([_repeats(structure, group) for group in structure.groups])
     tilings = tuple(
-        tilings_of(group, structure.sizes, count, wavefronts=techniques.skewing)
-        for group, count in zip(structure.groups, repeats, strict=True)
+        tilings_of(group, structure.sizes, wavefronts=techniques.skewing)
+        for group in structure.groups
     )
     return Analysis(techniques, structure, tilings, repeats)

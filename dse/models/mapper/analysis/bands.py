@@ -290,8 +290,9 @@ def band(
             if row := next((row for skew in skews if (row := search.find(loop, skew))), None):
                 search.rows.append(row)
         found.append(search.rows)
-        if len(statements) == len({cycles[s.name] for s in statements}) or spans_all(
-            search.rows, statements, depth, sizes
+        if (
+            len(statements) == len({cycles[s.name] for s in statements})
+            or least_tile(search.rows, statements, depth, sizes) == 1
         ):
             break
     return max(
@@ -304,13 +305,15 @@ def loops_in(rows: Sequence[Row], statement: Statement) -> int:
     return len({row.loops[statement.name] for row in rows} - {None})
 
 
-def spans_all(
+def least_tile(
     rows: Sequence[Row], statements: Sequence[Statement], depth: int, sizes: Mapping[str, Size]
-) -> bool:
-    """Whether tiles can be made as small as one instance of each statement."""
-    return all(
-        sizes[statement.name].extent(loop) == 1
-        or any(row.loops[statement.name] == loop for row in rows)
+) -> int:
+    """The most instances of one statement that the rows cannot tell apart."""
+    return max(
+        math.prod(
+            sizes[statement.name].extent(loop)
+            for loop in range(depth, statement.depth)
+            if all(row.loops[statement.name] != loop for row in rows)
+        )
         for statement in statements
-        for loop in range(depth, statement.depth)
     )

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import heapq
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -26,6 +27,9 @@ SLIGHT = 0.01  # of its predecessor's work: in a long sequence, such a nest is n
 NEGLIGIBLE = 0.001  # of a run's work
 MAX_FUSED_ROWS = 4
 MAX_FUSED_STATEMENTS = 200
+# In a network. Runs of bounded length keep the work in proportion to its depth.
+MAX_FUSED_LAYERS = 4
+LARGEST_WINDOW = 128  # terms, as of an 11 by 11 filter, that a tile need not be able to cut
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,13 @@ def _is_call(statements: Sequence[Statement]) -> bool:
 class Planner:
     """Builds the sequences, and collects their bands in `bands`."""
 
-    def __init__(self, edges: Sequence[Edge], sizes: Mapping[str, Size], *, skewing: bool) -> None:
-        self.edges, self.sizes, self.skewing = edges, sizes, skewing
+    def __init__(
+        self, edges: Sequence[Edge], sizes: Mapping[str, Size], *, skewing: bool, layered: bool
+    ) -> None:
+        self.sizes, self.skewing, self.layered = sizes, skewing, layered
+        self.leaving: dict[str, list[tuple[int, Edge]]] = defaultdict(list)
+        for number, edge in enumerate(edges):
+            self.leaving[edge.source.name].append((number, edge))
         self.bands: list[Band] = []
 
     def _add(self, band: Band) -> int:
@@ -73,11 +82,8 @@ class Planner:
 
     def _within(self, statements: Sequence[Statement], depth: int) -> list[Edge]:
         names = {statement.name for statement in statements}
-        return [
-            edge
-            for edge in self.edges
-            if edge.level >= depth and edge.source.name in names and edge.target.name in names
-        ]
+        edges = sorted(pair for name in names for pair in self.leaving[name])
+        return [edge for _, edge in edges if edge.level >= depth and edge.target.name in names]
 
     def _work(self, statements: Sequence[Statement]) -> int:
         return sum(self.sizes[statement.name].work for statement in statements)
@@ -118,7 +124,8 @@ class Planner:
         return Band(ordered, depth, tuple(rows), tuple(edges))
 
     def _is_fine(self, band: Band) -> bool:
-        return bands.spans_all(band.rows, band.statements, band.depth, self.sizes)
+        least = bands.least_tile(band.rows, band.statements, band.depth, self.sizes)
+        return least <= (LARGEST_WINDOW if self.layered else 1)
 
     def _merged(self, a: Band, b: Band, cycles: Mapping[str, int]) -> Band | None:
         """Two parts of one source loop as one nest, if that costs no freedom or parallelism."""
@@ -182,7 +189,7 @@ class Planner:
                 ):
                     heads.append(at)
             ends = [*heads[1:], places[-1] + 1]
-            for first, last in _spans(len(heads)) if can_fuse else ():
+            for first, last in _spans(len(heads), self.layered) if can_fuse else ():
                 stops = range(heads[last], ends[last])
                 runs |= {
                     (heads[first], stop)
@@ -259,10 +266,11 @@ def _share_arrays(nests: Sequence[Band]) -> bool:
     return not arrays
 
 
-def _spans(count: int) -> Iterator[tuple[int, int]]:
+def _spans(count: int, layered: bool) -> Iterator[tuple[int, int]]:
     """Runs among `count` items: all, or if there are many, the short, aligned and whole ones."""
     for first, last in itertools.combinations_with_replacement(range(count), 2):
         length = last - first + 1
         aligned = length & (length - 1) == 0 and first % max(1, length // 2) == 0
-        if count <= ALL_RUNS_UP_TO or length in (3, count) or aligned:
+        wanted = count <= ALL_RUNS_UP_TO or length in (3, count) or aligned
+        if length <= MAX_FUSED_LAYERS if layered else wanted:
             yield first, last

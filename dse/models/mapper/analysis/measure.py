@@ -66,7 +66,7 @@ def _tighten(weights: Longs, row: int, constant: int, box: Longs) -> bool:
 
 @inlined
 def _cuts(weights: Longs, row: int, constant: int, box: Longs, scanned: Longs) -> bool:
-    """Whether a constraint cuts into `box`. If so, all its variables but one must be scanned."""
+    """Whether a constraint cuts into `box`. If so, all its variables but the widest are scanned."""
     least = constant
     for v in range(len(box)):
         least += weights[row, v] * box[v, 0 if weights[row, v] > 0 else 1]
@@ -75,9 +75,12 @@ def _cuts(weights: Longs, row: int, constant: int, box: Longs, scanned: Longs) -
     free = -1
     for v in range(len(box)):
         if weights[row, v] != 0 and box[v, 0] < box[v, 1] and not scanned[v]:
-            if free >= 0:
-                scanned[free] = 1
-            free = v
+            if free < 0:
+                free = v
+            elif box[v, 1] - box[v, 0] < box[free, 1] - box[free, 0]:
+                scanned[v] = 1
+            else:
+                scanned[free], free = 1, v
     return True
 
 

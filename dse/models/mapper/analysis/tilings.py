@@ -21,7 +21,6 @@ from dse.models.mapper.analysis.measure import Longs
 
 Flags = NDArray[np.bool_]
 GRID, FUSED_GRID = 12_000, 2_500  # tile shapes for one group
-MAX_KERNELS = 3_000_000  # for one group in a frame
 
 
 class Spread(IntEnum):
@@ -62,6 +61,7 @@ class Tilings:
     sizes: Longs  # [tiling, row]
     inner: Longs  # the row along which tiles follow one another
     doubled: Flags  # [tiling, buffer]: it is double-buffered
+    traffic: NDArray[np.float32]  # [tiling, buffer]: its part of the global bytes
     costs: Costs
 
 
@@ -278,9 +278,7 @@ def _peak(group: Group, parts: list[_Traffic]) -> Reals:
     return np.asarray(held.max(axis=1))
 
 
-def _candidates(
-    group: Group, sizes: Mapping[str, Size], most: float, *, wavefronts: bool
-) -> Iterator[Tilings]:
+def _candidates(group: Group, sizes: Mapping[str, Size], *, wavefronts: bool) -> Iterator[Tilings]:
     work = sum(sizes[name].work for name in group.coordinates)
     whole = _grid(group, work / sum(size.work for size in sizes.values()))
     heads = [max(stage.statements, key=lambda name: sizes[name].work) for stage in group.stages]
@@ -341,13 +339,25 @@ def _candidates(
                     row_bytes=row_bytes,
                     column_bytes=column_bytes,
                 )
-                tilings = Tilings(grid, np.full(len(grid), inner), doubled, costs)
-                yield _chosen(tilings, allowed & novel & (costs.kernels <= most))
+                tilings = Tilings(
+                    grid,
+                    np.full(len(grid), inner),
+                    doubled,
+                    each.global_bytes.astype(np.float32),
+                    costs,
+                )
+                yield _chosen(tilings, allowed & novel)
 
 
 def _chosen(tilings: Tilings, rows: Flags | Longs) -> Tilings:
     costs = Costs(*(column[rows] for column in tilings.costs))
-    return Tilings(tilings.sizes[rows], tilings.inner[rows], tilings.doubled[rows], costs)
+    return Tilings(
+        tilings.sizes[rows],
+        tilings.inner[rows],
+        tilings.doubled[rows],
+        tilings.traffic[rows],
+        costs,
+    )
 
 
 def _undominated(costs: Costs) -> Longs:
@@ -377,14 +387,13 @@ def _undominated(costs: Costs) -> Longs:
     return np.sort(order[np.diff(np.minimum.accumulate(level), prepend=2**40) < 0])
 
 
-def tilings_of(
-    group: Group, sizes: Mapping[str, Size], repeats: float, *, wavefronts: bool
-) -> Tilings:
-    parts = list(_candidates(group, sizes, MAX_KERNELS / repeats, wavefronts=wavefronts))
+def tilings_of(group: Group, sizes: Mapping[str, Size], *, wavefronts: bool) -> Tilings:
+    parts = list(_candidates(group, sizes, wavefronts=wavefronts))
     tilings = Tilings(
         np.concatenate([part.sizes for part in parts]),
         np.concatenate([part.inner for part in parts]),
         np.concatenate([part.doubled for part in parts]),
+        np.concatenate([part.traffic for part in parts]),
         Costs(*map(np.concatenate, zip(*(part.costs for part in parts), strict=True))),
     )
     return _chosen(tilings, _undominated(tilings.costs))

@@ -11,7 +11,7 @@ from dse.models.mapper.analysis.fusion import NestSequence
 from dse.models.mapper.analysis.groups import Reals
 from dse.models.mapper.analysis.measure import Longs
 from dse.models.mapper.choice.problem import Problem
-from dse.models.mapper.choice.trials import LARGE
+from dse.models.mapper.choice.sampling import sample_of
 from dse.models.mapper.lowering.plan import Tiled
 
 # When a tiling overflows, its group's limit falls below its estimate by the share that did not fit.
@@ -63,19 +63,18 @@ def _frugal(sequence: NestSequence, needs: list[Needs]) -> list[tuple[float, int
 def least_memory(problem: Problem, known: tuple[Needs, ...]) -> tuple[float, str]:
     """The local memory that the program needs, and the group that needs it.
 
-    The smallest tilings are laid out to confirm it, unless they have very many tiles.
+    The smallest tilings are laid out to confirm it.
     """
     analysis, needs = problem.analysis, list(known)
     while True:
         cover, confirmed = _frugal(problem.root, needs), True
-        most, neediest = cover[0]
-        for need, group in cover if math.isfinite(most) else ():
-            tiled = Tiled(group, int(needs[group].bytes.argmin()), 1, shares=False)
-            kernels = analysis.tilings[group].costs.kernels[tiled.tiling] * analysis.repeats[group]
-            if kernels <= LARGE:
-                found = problem.parts(tiled, alone=False).layout.bytes
-                if found > max(need, problem.machine.local_memory):
-                    needs[group] = after_overflow(problem, needs[group], tiled, found)
-                    confirmed = False
+        for need, group in cover:
+            tiled = sample_of(
+                analysis, Tiled(group, int(needs[group].bytes.argmin()), 1, shares=False)
+            )
+            found = problem.parts(tiled, alone=False).layout.bytes
+            if found > max(need, problem.machine.local_memory):
+                needs[group] = after_overflow(problem, needs[group], tiled, found)
+                confirmed = False
         if confirmed:
-            return most, analysis.structure.groups[neediest].name
+            return cover[0][0], analysis.structure.groups[cover[0][1]].name

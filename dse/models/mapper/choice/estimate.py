@@ -14,18 +14,22 @@ from dse.models.mapper.analysis.measure import Longs
 from dse.models.mapper.analysis.tilings import Costs, Spread
 from dse.models.mapper.machine import Machine
 
-CYCLES, TRAFFIC = 0, 1  # the columns of an estimate; traffic is in global bytes
+CYCLES, TRAFFIC, KERNELS = 0, 1, 2  # the columns of an estimate; traffic is in global bytes
+_WEIGHED = 3
 ROUNDING = 1e-6  # counts are reals, and 4.0000001 chunks must not take a fifth turn
 
-# Heuristics. Each stands for a real effect, but its size does not follow from the machine.
-OVERLAPPED_EXPOSURE = 0.5  # of a group's first loads and last stores, other frames hide the rest
-MOVING_COST = 0.01  # of the time spent moving: of two equal tilings, the one that moves less wins
-CONTENTION = 0.03  # of the lesser of computing and the channel: two busy resources collide
-WAVEFRONT_RAMP = 0.4  # of the lesser of work and critical path: list scheduling adds from 0 to 1
-MANY_KERNELS = 1e6  # in a frame: so many take seconds to simulate, and must earn their size
-NEAR = 1.5  # times the least estimate: no tiling beyond it is expected to win when simulated
-KINDS_IN_AN_OCTAVE = 1.5  # of kernel counts: tilings that are closer than that simulate alike
-SMALL_TILE_COST = 0.006  # for each doubling of the kernels: small tiles lose more than is estimated
+# A group has two ends, its first loads and its last stores. When frames overlap, the start of one
+# runs beside the end of the one before, so one of the two is hidden.
+OVERLAPPED_EXPOSURE = 1 / 2
+# A list schedule takes between the greater of work and critical path, and their sum (Graham's
+# bound). The middle is off by the least.
+WAVEFRONT_RAMP = 1 / 2
+# No property of a machine, but what "as quick" means: time is weighed against this power of the
+# traffic, and of the kernels. To halve either is then worth 2**0.01 - 1, or 0.7%, of the time.
+THRIFT = 0.01
+# Copies that pick their ports at random, and wait in order, use this share of a crossbar (Karol,
+# Hluchyj and Morgan, 1987).
+PORT_THROUGHPUT = 2 - 2**0.5
 
 
 class Rates(NamedTuple):
@@ -111,16 +115,17 @@ def _time(costs: Costs, at: int, processors: int, rates: Rates) -> float:
 
     # Kernels wait for the moves of single buffers. Those queue behind the other processors' moves
     # as often as the channel is busy, and then on average behind half of them.
-    exposed = costs.exposed_bytes[at] / max(costs.global_bytes[at], 1.0)
+    exposed = costs.exposed_bytes[at] / max(costs.global_bytes[at], 1e-9)
     waiting = share * (costs.exposed_moves[at] * rates.move + exposed * copying)
     waiting += exposed * channel * (share + (1 - share) * min(1.0, channel / computing) / 2)
     stalled = computing + max(0.0, waiting - cover * computing)
 
     # Nothing overlaps the first tile's loads, or the last tile's kernels. The last processor also
-    # waits for the others' first loads. A heuristic: that fades as the square of its chunks.
+    # waits for the others' first loads, unless it has later chunks in which to catch up: it has
+    # 1 / turns of its work in the first.
     first_loads = costs.first_bytes[at] * rates.global_byte
     fill = costs.first_moves[at] * rates.move + first_loads
-    crowd = first_loads * (width - 1) * (width / chunks) ** 2
+    crowd = first_loads * (width - 1) * (width / chunks)
     tile = computing / (share * costs.tiles[at])
     busiest = max(
         stalled + rates.exposure * (fill + crowd * (1 - cover)),
@@ -128,53 +133,71 @@ def _time(costs: Costs, at: int, processors: int, rates: Rates) -> float:
         channel + rates.exposure * tile / width,
         issuing,
     )
-    time = busiest + MOVING_COST * (channel + moving) + CONTENTION * min(stalled, channel)
-    time = _with_dependences(costs, at, width, rates, time, fill, tile)
-    size = costs.kernels[at] * rates.repeats / MANY_KERNELS
-    # A heuristic price on our own time: 1.5% for a tenth of MANY_KERNELS, and 60% for all of them.
-    return float(time * (1 + size / 10 + size**2 / 2))
+    return _with_dependences(costs, at, width, rates, busiest, fill, tile)
+
+
+@inlined
+def _weighed(costs: Costs, at: int, time: float, traffic: float) -> float:
+    return float(time * (max(traffic, 1.0) * max(costs.kernels[at], 1.0)) ** THRIFT)
 
 
 @kernel
 def _times(costs: Costs, tilings: Longs, processors: int, rates: Rates, out: Reals) -> None:
-    for at in range(len(tilings)):
-        width = min(float(processors), costs.chunks[tilings[at]])
-        out[at, CYCLES] = _time(costs, tilings[at], processors, rates)
-        out[at, TRAFFIC] = _traffic(costs, tilings[at], width, rates)[0]
+    for row, at in enumerate(tilings):
+        time = _time(costs, at, processors, rates)
+        traffic = _traffic(costs, at, min(float(processors), costs.chunks[at]), rates)[0]
+        out[row, CYCLES], out[row, TRAFFIC] = time, traffic
+        out[row, KERNELS], out[row, _WEIGHED] = (
+            costs.kernels[at],
+            _weighed(costs, at, time, traffic),
+        )
 
 
 @kernel
 def _best(costs: Costs, tilings: Longs, widths: Longs, rates: Rates, out: Reals) -> None:
-    for column in range(len(widths)):
-        for at in tilings:
+    for at in tilings:
+        least = _weighed(
+            costs, at, 1.0, costs.global_bytes[at] - costs.row_bytes[at] - costs.column_bytes[at]
+        )
+        for column in range(len(widths)):
             width = min(float(widths[column]), costs.chunks[at])
-            if rates.work / width < out[column, CYCLES]:
+            traffic = _traffic(costs, at, width, rates)[0]
+            if least * max(rates.work / width, traffic * rates.global_byte) < out[column, _WEIGHED]:
                 time = _time(costs, at, widths[column], rates)
-                if time < out[column, CYCLES]:
-                    out[column, CYCLES] = time
-                    out[column, TRAFFIC] = _traffic(costs, at, width, rates)[0]
+                if least * time < out[column, _WEIGHED]:
+                    weighed = _weighed(costs, at, time, traffic)
+                    if weighed < out[column, _WEIGHED]:
+                        out[column, CYCLES], out[column, TRAFFIC] = time, traffic
+                        out[column, KERNELS], out[column, _WEIGHED] = costs.kernels[at], weighed
 
 
 def best_by_width(costs: Costs, tilings: Longs, widths: Longs, rates: Rates) -> Reals:
-    """The estimate for the quickest of `tilings` on each number of processors."""
-    out = np.full((len(widths), 2), np.inf)
+    """The estimate for the best of `tilings` on each number of processors."""
+    out = np.full((len(widths), _WEIGHED + 1), np.inf)
     _best(costs, tilings, widths, rates, out)
-    return out
+    return out[:, :_WEIGHED]
 
 
 def shortlist(costs: Costs, tilings: Longs, width: int, rates: Rates) -> tuple[Longs, Reals]:
-    """The quickest tiling of each kind, with its estimate, in the order to try them.
+    """The best tiling of each kind, with its estimate, in the order to try them.
 
-    A kind is a spread and a rough number of kernels.
+    A kind is a spread and a number of kernels, to the nearest power of two.
     """
-    figures = np.empty((len(tilings), 2))
+    figures = np.empty((len(tilings), _WEIGHED + 1))
     _times(costs, tilings, width, rates, figures)
-    cycles = figures[:, CYCLES]
-    near = np.flatnonzero(cycles <= NEAR * cycles.min())
-    near = near[np.argsort(cycles[near], kind="stable")]
-    octaves = np.log2(costs.kernels[tilings[near]])
-    kind = np.round(KINDS_IN_AN_OCTAVE * octaves) * len(Spread) + costs.spread[tilings[near]]
-    firsts = np.unique(kind, return_index=True)[1]
-    order = np.argsort(cycles[near[firsts]] * (1 + SMALL_TILE_COST * octaves[firsts]))
-    chosen = near[firsts[order]]
-    return tilings[chosen], figures[chosen]
+    order = np.argsort(figures[:, _WEIGHED], kind="stable")
+    kind = np.round(np.log2(costs.kernels[tilings])) * len(Spread) + costs.spread[tilings]
+    chosen = order[np.sort(np.unique(kind[order], return_index=True)[1])]
+    return tilings[chosen], figures[chosen, :_WEIGHED]
+
+
+def on_chip(costs: Costs, staying: Reals) -> Costs:
+    """If `staying` of each tiling's global bytes are copied between local memories instead."""
+    left = np.maximum(ROUNDING, 1 - staying / np.maximum(costs.global_bytes, 1))
+    return costs._replace(
+        global_bytes=costs.global_bytes * left,
+        copied_bytes=costs.copied_bytes + staying / PORT_THROUGHPUT,
+        exposed_bytes=costs.exposed_bytes * left,
+        row_bytes=costs.row_bytes * left,
+        column_bytes=costs.column_bytes * left,
+    )

@@ -23,6 +23,7 @@ from dse.models.mapper.analysis.fusion import Candidate
 from dse.models.mapper.choice.cover import cheapest_cover
 from dse.models.mapper.choice.problem import Problem
 from dse.models.mapper.choice.refine import try_plan, try_work
+from dse.models.mapper.choice.sampling import is_sampled
 from dse.models.mapper.choice.table import Allotment, CostTable, Priced, shortlist
 from dse.models.mapper.choice.trials import CLOSE, LARGE, Trial, size_of
 from dse.models.mapper.lowering.plan import Placement, Work
@@ -64,12 +65,13 @@ def _domains(table: CostTable, start: Trial) -> Domains:
     found: dict[int, dict[Work, Priced]] = defaultdict(dict)
     for (at, _), trial in table.measured.items():
         work = trial.plan[0].work
-        if work in held or trial.timing.cycles <= start.timing.cycles:
-            found[at][work] = Priced(work, trial.timing.cycles, trial.global_bytes)
+        is_quicker = trial.totals.cycles <= start.totals.cycles and not is_sampled(trial.plan)
+        if work in held or is_quicker:
+            found[at][work] = Priced(work, trial.totals.cycles, trial.totals.global_bytes)
     operations = [_operations(problem.analysis.structure, each) for each in problem.root.candidates]
     area = (table.cycles * problem.widths).min(axis=1) / np.array(operations)
     for at in area.argsort(kind="stable")[:MOST_CANDIDATES].tolist():
-        to_beat = start.timing.cycles
+        to_beat = start.totals.cycles
         for column, cycles in enumerate(table.cycles[at]):
             if cycles < to_beat:
                 to_beat = WORTH_WIDENING * cycles
@@ -84,7 +86,7 @@ class _Formulation:
 
     def __init__(self, problem: Problem, domains: Domains, start: Trial) -> None:
         self.problem, self.model = problem, cp_model.CpModel()
-        self.tick = start.timing.cycles / TICKS
+        self.tick = start.totals.cycles / TICKS
         held = {placement.work for placement in start.plan}
         offered = [priced for domain in domains.values() for priced in domain.values()]
         serial = sum(self._ticks(priced.cycles) for priced in offered if priced.work in held)
@@ -180,36 +182,36 @@ class _Formulation:
 
 
 def _measured(table: CostTable, domains: Domains, solution: _Solution) -> tuple[CostTable, Domains]:
-    """The solution's work gets its simulated cost, or is withdrawn if it overflows the memory."""
+    """Its work gets its simulated cost, or is withdrawn if it overflows or has to be sampled."""
     revised = {at: dict(domain) for at, domain in domains.items()}
     for at, placement in solution.placements.items():
         work = placement.work
         table, trial = try_work(table, work)
         del revised[at][work]
-        if trial:
-            revised[at][work] = Priced(work, trial.timing.cycles, trial.global_bytes)
+        if trial and not is_sampled(trial.plan):
+            revised[at][work] = Priced(work, trial.totals.cycles, trial.totals.global_bytes)
     return table, revised
 
 
 def improve(table: CostTable, start: Trial, effort: float) -> tuple[Trial, float]:
-    """The better of `start` and the solver's plans, and its gap to the last problem's bound."""
+    """The better of `start` and the solver's plans, and the last problem's bound on them."""
     problem, structure = table.problem, table.problem.analysis.structure
-    bound = problem.machine.bound(structure.flops, structure.compulsory_bytes)
-    if start.timing.cycles <= CLOSE * bound:
-        return start, max(0.0, 1 - bound / start.timing.cycles)
+    bound = structure.bound(problem.machine, keeps_weights=False)
+    if start.totals.cycles <= CLOSE * bound or is_sampled(start.plan):
+        return start, bound
     table = replace(table, only_measured=False)
     domains, best = _domains(table, start), start
     rounds = ROUNDS if size_of(start.mapping) <= LARGE else 1
     for _ in range(rounds):
         solution = _Formulation(problem, domains, start).solve(effort / rounds)
-        if solution.period * CLOSE > best.timing.cycles:
+        if solution.period * CLOSE > best.totals.cycles:
             break
         table, revised = _measured(table, domains, solution)
         if all(each.work in revised[at] for at, each in solution.placements.items()):
             table, trial = try_plan(table, tuple(solution.placements.values()), whole=True)
-            if trial.timing.cycles < best.timing.cycles:
+            if trial.totals.cycles < best.totals.cycles:
                 best = trial
         if revised == domains:
             break
         domains = revised
-    return best, max(0.0, 1 - max(solution.bound, bound) / best.timing.cycles)
+    return best, max(solution.bound, bound)

@@ -45,8 +45,13 @@ def _selections(table: CostTable) -> Iterator[Selection]:
     problem, machine, cycles = table.problem, table.problem.machine, table.cycles
     quickest = _cheapest(problem, cycles)
     if quickest:
-        yield quickest
-    if len(problem.root.candidates) == 1 or machine.processors == 1 or not quickest:
+        yield _cheapest(problem, table.weighed)
+    if (
+        len(problem.root.candidates) == 1
+        or machine.processors == 1
+        or problem.in_turn
+        or not quickest
+    ):
         return
     area = cycles * problem.widths / machine.processors
     channel = table.traffic / machine.bandwidth
@@ -78,10 +83,12 @@ def _width(table: CostTable, allotment: Allotment) -> int:
     return trial.plan[0].work.width if trial else int(table.problem.widths[allotment.column])
 
 
-def _pack(table: CostTable, selection: Selection) -> Packing:
+def pack(table: CostTable, selection: Selection) -> Packing:
     """The longest first, each on the processors that have the least to do."""
     problem = table.problem
     cycles = [float(table.cycles[allotment]) for allotment in selection]
+    if problem.in_turn:
+        return Packing(sum(cycles), (tuple(range(problem.machine.processors)),) * len(cycles))
     loads = [0.0] * problem.machine.processors
     processors: list[tuple[int, ...]] = [()] * len(selection)
     for at in sorted(range(len(selection)), key=lambda at: -cycles[at]):
@@ -115,9 +122,9 @@ def _lags(problem: Problem, selection: Selection, packing: Packing, *, always: b
 def plans(table: CostTable, selection: Selection) -> list[Plan]:
     """For a measured selection: plans with lags where processors change, nowhere and always."""
     works = [table.measured[allotment].plan[0].work for allotment in selection]
-    packing, none = _pack(table, selection), [0] * len(selection)
+    packing, none = pack(table, selection), [0] * len(selection)
     choices = [none]
-    if table.problem.overlap:
+    if table.problem.overlap and not table.problem.in_turn:
         some = _lags(table.problem, selection, packing, always=False)
         choices = [some, none, _lags(table.problem, selection, packing, always=True)]
     found = (tuple(map(Placement, works, packing.processors, lags)) for lags in choices)
@@ -128,7 +135,7 @@ def best_selection(table: CostTable, skipped: Sequence[Selection]) -> tuple[floa
     """The least estimated period, and its selection, which is empty if there is none."""
     fresh = [each for each in dict.fromkeys(_selections(table)) if each not in skipped]
     ranked = [
-        (_pack(table, each).period * (SPACE_HANDICAP if at else 1), each)
+        (pack(table, each).period * (SPACE_HANDICAP if at else 1), each)
         for at, each in enumerate(fresh)
     ]
     return min(ranked, key=lambda pair: pair[0], default=(math.inf, ()))

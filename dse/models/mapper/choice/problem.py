@@ -28,6 +28,11 @@ class Problem:
     def root(self) -> NestSequence:
         return self.analysis.structure.root
 
+    @property
+    def in_turn(self) -> bool:
+        """A network's layers take the machine one after another, and all work on one frame."""
+        return self.analysis.structure.program.layered
+
     def conflict(self, a: int, b: int) -> bool:
         """Whether one of two candidates writes an array that the other touches."""
         return bool(self.written[a] & self.touched[b] or self.touched[a] & self.written[b])
@@ -51,4 +56,6 @@ def problem_of(analysis: Analysis, machine: Machine, *, overlap: bool) -> Proble
         touched.append(frozenset(each.array.name for each in buffers))
         written.append(frozenset(each.array.name for each in buffers if each.shared_writes))
     widths, parts = _widths(machine.processors), Parts(analysis, machine)
+    if structure.program.layered:
+        widths = np.unique(-(-machine.processors // np.array([1, 2, 4])))
     return Problem(analysis, machine, overlap, widths, tuple(touched), tuple(written), parts)

@@ -10,23 +10,26 @@ from dse.models.mapper.choice.table import (
     Allotment,
     CostTable,
     shortlist,
+    to_simulate,
     with_measurement,
     with_needs,
 )
 from dse.models.mapper.choice.trials import CLOSE, Trial
-from dse.models.mapper.lowering.plan import Loop, Placement, Plan, Work, leaves
+from dse.models.mapper.lowering.plan import Home, Loop, Placement, Plan, Work, leaves
 
 HOPE = 0.93  # a heuristic: estimates err either way, so a trial may take only this share of one
 
 
-def try_plan(table: CostTable, plan: Plan, *, whole: bool) -> tuple[CostTable, Trial]:
-    after, trial = trials.run(table.problem, table.trials, plan, whole=whole)
+def try_plan(
+    table: CostTable, plan: Plan, *, whole: bool, homes: tuple[Home, ...] = ()
+) -> tuple[CostTable, Trial]:
+    after, trial = trials.run(table.problem, table.trials, plan, homes, whole=whole)
     return replace(table, trials=after), trial
 
 
 def try_work(table: CostTable, work: Work) -> tuple[CostTable, Trial | None]:
     """On its own. If it overflows the memory there is no trial, and the table has learnt that."""
-    problem = table.problem
+    problem, work = table.problem, to_simulate(table, work)
     for tiled, _, alone in leaves(work):
         found = problem.parts(tiled, alone=alone).layout.bytes
         if found > problem.machine.local_memory:
@@ -46,7 +49,7 @@ def _unshared(work: Work) -> Work:
 
 
 def _worth_trying(table: CostTable, best: Trial, hope: float, period: float) -> bool:
-    gain = best.timing.cycles - max(hope, best.ideal)
+    gain = best.totals.cycles - max(hope, best.ideal)
     return table.trials.can_afford(best) and gain > (CLOSE - 1) * period
 
 
@@ -67,7 +70,7 @@ def refined(table: CostTable, allotment: Allotment, period: float) -> CostTable:
                 best = trial
     # Copying inputs from a neighbour makes processors wait for one another. Loading them instead
     # is taken to double the traffic.
-    unshared, hope = _unshared(best.plan[0].work), 2 * best.timing.loads["bandwidth"]
+    unshared, hope = _unshared(best.plan[0].work), 2 * best.totals.loads["bandwidth"]
     if unshared != best.plan[0].work and _worth_trying(table, best, hope, period):
         table, trial = try_plan(table, _on_its_own(unshared), whole=False)
         if trial.score < best.score:

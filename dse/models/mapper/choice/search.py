@@ -6,10 +6,10 @@ import math
 from dataclasses import replace
 
 from dse.models.interface import Infeasible
-from dse.models.mapper.analysis.tilings import MAX_KERNELS
 from dse.models.mapper.choice.capacity import least_memory
-from dse.models.mapper.choice.modulo import Selection, best_selection, plans
+from dse.models.mapper.choice.modulo import Selection, best_selection, pack, plans
 from dse.models.mapper.choice.refine import refined, try_plan
+from dse.models.mapper.choice.sampling import is_sampled
 from dse.models.mapper.choice.table import CostTable
 from dse.models.mapper.choice.trials import CLOSE, LARGE, Trial, size_of
 from dse.models.units import spell
@@ -23,13 +23,8 @@ class TooSmall(Infeasible):
     def __init__(self, table: CostTable) -> None:
         self.needed, group = least_memory(table.problem, table.needs)
         has = spell(table.problem.machine.local_memory, "B")
-        if math.isinf(self.needed):
-            super().__init__(
-                f"no tiling of this program has under {MAX_KERNELS:,} kernels in a group"
-            )
-        else:
-            needs = f"{math.ceil(self.needed):,} bytes of local memory for its smallest tile"
-            super().__init__(f"{group} needs {needs}, and a processor has {has}")
+        needs = f"{math.ceil(self.needed):,} bytes of local memory for its smallest tile"
+        super().__init__(f"{group} needs {needs}, and a processor has {has}")
 
 
 def _unmeasured(table: CostTable, selection: Selection) -> Selection:
@@ -54,13 +49,23 @@ def _seen_through(table: CostTable, selection: Selection, period: float) -> Cost
     return table
 
 
+def _composed(table: CostTable, selection: Selection, trial: Trial) -> Trial:
+    """Samples at different scales do not overlap as their groups do, so the packing is taken.
+
+    Groups of so many tiles gain nothing by overlapping their first and last ones.
+    """
+    period, lags = pack(table, selection).period, max(each.lag for each in trial.plan)
+    latency = period * (lags + 1)
+    return replace(trial, totals=replace(trial.totals, cycles=period, latency=latency))
+
+
 def search(table: CostTable) -> tuple[CostTable, Trial]:
     """Try selections, the most promising first, until none promises a gain. Raises TooSmall."""
     best: Trial | None = None
     tried: list[Selection] = []
     while True:
         period, selection = best_selection(table, tried)
-        if best and (period * CLOSE > best.timing.cycles or not table.trials.can_afford(best)):
+        if best and (period * CLOSE > best.totals.cycles or not table.trials.can_afford(best)):
             return table, best
         if not selection:
             raise TooSmall(table)
@@ -72,7 +77,9 @@ def search(table: CostTable) -> tuple[CostTable, Trial]:
         tried.append(selection)
         for plan in plans(table, selection):
             table, trial = try_plan(table, plan, whole=True)
+            if is_sampled(plan) and len(plan) > 1:
+                trial = _composed(table, selection, trial)
             if best is None or trial.score < best.score:
                 best = trial
-            if size_of(trial.mapping) > LARGE:
+            if size_of(trial.mapping) > LARGE or is_sampled(plan):
                 break

@@ -15,9 +15,10 @@ from dse.models.mapper.analysis.tilings import Spread
 from dse.models.mapper.choice import estimate
 from dse.models.mapper.choice.capacity import Needs, estimated_needs
 from dse.models.mapper.choice.cover import cheapest_cover
-from dse.models.mapper.choice.estimate import CYCLES, TRAFFIC
+from dse.models.mapper.choice.estimate import CYCLES, KERNELS, THRIFT, TRAFFIC
 from dse.models.mapper.choice.problem import Problem
-from dse.models.mapper.choice.trials import Trial, Trials, no_trials
+from dse.models.mapper.choice.sampling import SIMULATED, kernels_in, sampled
+from dse.models.mapper.choice.trials import ALLOWANCE, Trial, Trials, no_trials
 from dse.models.mapper.lowering.plan import Loop, Tiled, Work
 
 TRIED = 8  # tilings for one allotment
@@ -38,18 +39,29 @@ class Priced(NamedTuple):
     traffic: float  # global bytes
 
 
+def prices_of(frame: Reals) -> Reals:
+    """In cycles, for each figure of an estimate: `THRIFT` to first order, around a frame's sums.
+
+    Kernels cost only the mapper's own time, which does not matter within its allowance.
+    """
+    amounts = np.maximum(frame, [1, 1, ALLOWANCE])
+    return np.asarray(np.array([1, THRIFT, THRIFT]) * amounts[CYCLES] / amounts)
+
+
 @dataclass(frozen=True)
 class CostTable:
     """All that the search has learnt. Each of its steps makes a new table from the last."""
 
     problem: Problem
     needs: tuple[Needs, ...]  # by group
-    by_group: tuple[Reals, ...]  # [column, CYCLES or TRAFFIC]: of its quickest tiling that fits
-    estimates: Reals  # [candidate, column, CYCLES or TRAFFIC]
+    by_group: tuple[Reals, ...]  # [column, figure]: of its best tiling that fits
+    estimates: Reals  # [candidate, column, figure]
     errors: Reals  # by candidate: its first measurement over its estimate, and at least 1
     measured: Mapping[Allotment, Trial]
     trials: Trials
+    frame: Reals  # the figures of the best selection, as they were first estimated
     only_measured: bool = False  # estimates count as infinite, so that none is chosen
+    samples: bool = True  # work with very many tiles is thinned
 
     @cached_property
     def cycles(self) -> Reals:
@@ -58,7 +70,7 @@ class CostTable:
         if self.only_measured:
             cycles[:] = np.inf
         for allotment, trial in self.measured.items():
-            cycles[allotment] = trial.timing.cycles
+            cycles[allotment] = trial.totals.cycles
         return cycles
 
     @cached_property
@@ -66,11 +78,20 @@ class CostTable:
         """[candidate, column]: global bytes."""
         traffic = self.estimates[:, :, TRAFFIC].copy()
         for allotment, trial in self.measured.items():
-            traffic[allotment] = trial.global_bytes
+            traffic[allotment] = trial.totals.global_bytes
         return traffic
 
+    @cached_property
+    def weighed(self) -> Reals:
+        """[candidate, column]: cycles, with the price of the traffic and the kernels."""
+        kernels = self.estimates[:, :, KERNELS].copy()
+        for allotment, trial in self.measured.items():
+            kernels[allotment] = trial.totals.kernels
+        _, byte, kernel = prices_of(self.frame)
+        return np.asarray(self.cycles + byte * self.traffic + kernel * kernels)
 
-def _rates(problem: Problem, group: int) -> estimate.Rates:
+
+def rates_of(problem: Problem, group: int) -> estimate.Rates:
     analysis = problem.analysis
     own, repeats = analysis.structure.groups[group], analysis.repeats[group]
     overlaps = problem.overlap and not own.depth
@@ -82,7 +103,7 @@ def _of_group(problem: Problem, group: int, needs: Needs) -> Reals:
         problem.analysis.tilings[group].costs,
         needs.fitting(problem.machine.local_memory),
     )
-    figures = estimate.best_by_width(costs, fitting, problem.widths, _rates(problem, group))
+    figures = estimate.best_by_width(costs, fitting, problem.widths, rates_of(problem, group))
     return np.asarray(figures * problem.analysis.repeats[group])
 
 
@@ -114,7 +135,21 @@ def estimated(problem: Problem) -> CostTable:
     by_group = tuple(_of_group(problem, group, each) for group, each in enumerate(needs))
     estimates = _of_sequence(problem.root, by_group)
     errors = np.ones(len(estimates))
-    return CostTable(problem, needs, by_group, estimates, errors, {}, no_trials(problem))
+    quickest = _quickest_body(problem.root, estimates, len(problem.widths) - 1)
+    frame = sum((estimates[each] for each in quickest), np.zeros(KERNELS + 1))
+    table = CostTable(problem, needs, by_group, estimates, errors, {}, no_trials(problem), frame)
+    # The quickest may have far more kernels than what is as quick, and would then be sampled.
+    chosen = cheapest_cover(problem.root, table.weighed.min(axis=1))[1]
+    cells = (estimates[at, table.weighed[at].argmin()] for at in chosen)
+    return replace(table, frame=sum(cells, np.zeros(KERNELS + 1)))
+
+
+def to_simulate(table: CostTable, work: Work) -> Work:
+    """The work, or a sample of it if it or the frame has too many kernels."""
+    own = kernels_in(table.problem.analysis, work)
+    if not table.samples or max(own, table.frame[KERNELS]) <= SIMULATED:
+        return work
+    return sampled(table.problem.analysis, work, own / max(own, table.frame[KERNELS]))
 
 
 def with_needs(table: CostTable, group: int, own: Needs) -> CostTable:
@@ -130,7 +165,7 @@ def with_measurement(table: CostTable, allotment: Allotment, trial: Trial) -> Co
     errors = table.errors.copy()
     if all(other.candidate != allotment.candidate for other in table.measured):
         expected = table.estimates[allotment][CYCLES]
-        errors[allotment.candidate] = max(1.0, trial.timing.cycles / expected)
+        errors[allotment.candidate] = max(1.0, trial.totals.cycles / expected)
     return replace(table, errors=errors, measured={**table.measured, allotment: trial})
 
 
@@ -159,11 +194,16 @@ def _tilings(table: CostTable, group: int, width: int) -> list[Priced]:
     problem = table.problem
     costs, repeats = problem.analysis.tilings[group].costs, problem.analysis.repeats[group]
     fitting = table.needs[group].fitting(problem.machine.local_memory)
-    tilings, figures = estimate.shortlist(costs, fitting, width, _rates(problem, group))
-    found = []
-    for tiling, each in zip(tilings[:TRIED].tolist(), figures[:TRIED] * repeats, strict=True):
-        used = int(min(width, np.ceil(costs.chunks[tiling])))
-        is_wavefront = costs.spread[tiling] == Spread.COLUMNS and costs.path[tiling] > 0
-        work = Tiled(group, tiling, used, shares=used > 1 and not is_wavefront)
-        found.append(Priced(work, each[CYCLES], each[TRAFFIC]))
-    return found
+    tilings, figures = estimate.shortlist(costs, fitting, width, rates_of(problem, group))
+    return [
+        Priced(tiled_of(problem, group, tiling, width), each[CYCLES], each[TRAFFIC])
+        for tiling, each in zip(tilings[:TRIED].tolist(), figures[:TRIED] * repeats, strict=True)
+    ]
+
+
+def tiled_of(problem: Problem, group: int, tiling: int, width: int) -> Tiled:
+    """On as many of `width` processors as it can use."""
+    costs = problem.analysis.tilings[group].costs
+    used = int(min(width, np.ceil(costs.chunks[tiling])))
+    is_wavefront = costs.spread[tiling] == Spread.COLUMNS and costs.path[tiling] > 0
+    return Tiled(group, tiling, used, shares=used > 1 and not is_wavefront)

@@ -35,6 +35,7 @@ class Array:
     is_read: bool
     is_result: bool
     is_state: bool
+    is_weight: bool
     in_global_memory: bool
 
 
@@ -46,6 +47,7 @@ class Block:
     array: Array
     box: Box
     folded: int
+    preloaded: bool
 
 
 @dataclass(frozen=True)
@@ -128,9 +130,7 @@ class Records(Generic[Record]):
 
 
 def _arrays(mapping: Mapping) -> list[Array]:
-    program, tasks = mapping.program, mapping.tasks
-    far = (tasks.routine == MOVE) & ((tasks.source == GLOBAL) | (tasks.target == GLOBAL))
-    moved = set(np.unique(tasks.array[far]).tolist())
+    program, moved = mapping.program, mapping.in_global_memory()
     read = {a.array for statement in program.statements for a in statement.accesses if a.reads}
     written = {a.array for statement in program.statements for a in statement.accesses if a.writes}
     return [
@@ -145,7 +145,8 @@ def _arrays(mapping: Mapping) -> list[Array]:
             is_read=array.given and name in read,
             is_result=array.kept and name in written,
             is_state=name in mapping.state,
-            in_global_memory=number in moved or name in program.interface,
+            is_weight=array.constant,
+            in_global_memory=bool(moved[number]) or name in program.interface,
         )
         for number, (name, array) in enumerate(program.arrays.items())
     ]
@@ -158,11 +159,17 @@ def _box(numbers: Sequence[Number], rank: int) -> Box:
 def _blocks(mapping: Mapping, arrays: Sequence[Array]) -> Records[Block]:
     def make(fixed: list[int], stepping: list[Number]) -> Block:
         array, (number, processor, address, *box) = arrays[fixed[0]], stepping
-        return Block(number, processor, address, array, _box(box, len(array.shape)), fixed[1])
+        return Block(
+            number, processor, address, array, _box(box, len(array.shape)), fixed[1], bool(fixed[2])
+        )
 
     table = mapping.blocks
     stepping = (table.processor, table.address, table.box.reshape(len(table.box), -1))
-    return Records(np.column_stack([table.array, table.folded]), np.column_stack(stepping), make)
+    return Records(
+        np.column_stack([table.array, table.folded, table.preloaded]),
+        np.column_stack(stepping),
+        make,
+    )
 
 
 def _tasks(mapping: Mapping, arrays: Sequence[Array], kernels: Sequence[Kernel]) -> Records[Task]:
@@ -206,6 +213,7 @@ def records(mapping: Mapping, machine: Machine) -> dict[str, Any]:
     sides = itertools.chain((len(a.shape) for a in arrays), (k.dimensions for k in kernels))
     return {
         "name": program.name,
+        "reordered": program.reordered,
         "machine": machine,
         "max_rank": max(sides),
         "arrays": arrays,

@@ -25,6 +25,7 @@ _EXTENSIONS = """
 #define __restrict__ restrict
 #define __inline inline
 #define __inline__ inline
+#define __fp16 _Float16
 #define __LP64__ 1
 #define _LP64 1
 #define __CHAR_BIT__ 8
@@ -257,7 +258,7 @@ def _unknown_type(text: str) -> str | None:
     """The first word that stands where only a type can, and that no typedef has."""
     code = re.sub(r'(?m)^\s*#.*|"(?:\\.|[^"\\])*"', "", text)
     typedefs = re.findall(r"\btypedef\b[^;{]*(?:\{.*?\})?[^;]*;", code, re.S)
-    known = {*_KEYWORDS.split(), *re.findall(r"\w+", " ".join(typedefs))}
+    known = {"_Float16", *_KEYWORDS.split(), *re.findall(r"\w+", " ".join(typedefs))}
     declared = re.findall(r"\b([A-Za-z_]\w*)(?=\s+[A-Za-z_]|(?<=_t)\s*\*)", code)
     tags = re.findall(r"\b(?:struct|union|enum)\s+(\w+)", code)
     return next((name for name in declared if name not in known and name not in tags), None)
@@ -266,7 +267,9 @@ def _unknown_type(text: str) -> str | None:
 def _parsed(text: str, path: Path) -> c_ast.FileAST:
     parser = c_parser.CParser()
     try:
-        return parser.parse(text, str(path))
+        # pycparser does not know _Float16, so a typedef stands in for the keyword meanwhile.
+        tree = parser.parse(f"typedef float _Float16;\n#line 1\n{text}", str(path))
+        return c_ast.FileAST(tree.ext[1:], tree.coord)
     except c_parser.ParseError as error:
         found = re.match(r"(.*?)(?::(\d+))?(?::\d+)?: (.*)", str(error))
         file, line, what = found.groups() if found else (str(path), None, str(error))

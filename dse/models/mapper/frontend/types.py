@@ -62,6 +62,7 @@ INT = Number("int", 4, "integer")
 UNSIGNED = Number("unsigned int", 4, "integer", unsigned=True)
 LONG = Number("long", 8, "integer")
 SIZE = Number("unsigned long", 8, "integer", unsigned=True)
+HALF = Number("_Float16", 2, "real")  # it is computed in float
 FLOAT = Number("float", 4, "real")
 DOUBLE = Number("double", 8, "real")
 
@@ -82,6 +83,8 @@ def basic_type(words: Sequence[str]) -> Type:
         return VOID
     if "double" in words and "long" in words:
         return Other("long double")
+    if "_Float16" in words:
+        return HALF
     if {"float", "double", "_Complex"} & set(words):
         real = FLOAT if "float" in words else DOUBLE
         return complex_of(real) if "_Complex" in words else real

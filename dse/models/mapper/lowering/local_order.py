@@ -29,7 +29,10 @@ class Segments(NamedTuple):
 
     of_block: Longs
     first_overlap: Longs  # by segment
-    overlaps: Longs  # the segments that share an address with it, itself among them
+    first_foreign: Longs
+    overlaps: Longs  # the segments that share an address with it: its own part's, and then others'
+    part: Longs
+    first_home: int  # blocks from here on are homes, whose values `global_order` looks after
 
 
 class _Uses(NamedTuple):
@@ -46,10 +49,14 @@ class _Uses(NamedTuple):
 class _Walk(NamedTuple):
     next_fill: Longs  # by task
     next_drain: Longs
-    awaited: Flags  # a kernel has waited for this fill
+    awaited: Longs  # the time of a kernel that has waited for this fill, or -1
+    is_read: Flags  # a move out of the same home waits for this fill
+    latest: Longs  # scratch, by processor
     seen: Longs  # by time: the last task to depend on it
     occupant: Longs  # [processor, segment]
     last_kernel: Longs  # by processor
+    part: Longs  # by processor: that of its latest block
+    part_since: Longs
     owed: Longs
     counts: Longs  # of `owed`, and of dependences
 
@@ -72,8 +79,33 @@ def _owe(walk: _Walk, time: int) -> None:
 
 
 @inlined
+def _owe_home(tasks: Tasks, uses: _Uses, walk: _Walk, home: int) -> None:
+    """It has many moves, but each processor's last kernel to wait for one stands for the rest."""
+    start, fill, drain = (
+        uses.born[home] - uses.born[home] % len(walk.awaited),
+        uses.fills[home],
+        uses.drains[home],
+    )
+    while fill >= 0:
+        if not walk.is_read[fill]:
+            _owe(walk, start + fill)
+        fill = walk.next_fill[fill]
+    while drain >= 0:
+        if walk.awaited[drain] < 0 or walk.awaited[drain] >= start + len(walk.awaited):
+            _owe(walk, start + drain)
+        else:
+            processor = tasks.processor[drain]
+            walk.latest[processor] = max(walk.latest[processor], walk.awaited[drain])
+        drain = walk.next_drain[drain]
+    for processor in range(len(walk.latest)):
+        if walk.latest[processor] >= 0:
+            _owe(walk, walk.latest[processor])
+            walk.latest[processor] = -1
+
+
+@inlined
 def _enter(
-    blocks: Blocks, segments: Segments, uses: _Uses, walk: _Walk, block: int, now: int
+    blocks: Blocks, tasks: Tasks, segments: Segments, uses: _Uses, walk: _Walk, block: int, now: int
 ) -> None:
     """At a block's first task in a period, list the last tasks of the blocks that it displaces."""
     count = len(walk.awaited)
@@ -82,14 +114,21 @@ def _enter(
     segment, occupants = segments.of_block[block], walk.occupant[blocks.processor[block]]
     since = uses.born[occupants[segment]] if occupants[segment] >= 0 else 0
     uses.inherited[block, 0] = walk.counts[0]
-    for at in range(segments.first_overlap[segment], segments.first_overlap[segment + 1]):
+    processor, end = blocks.processor[block], segments.first_overlap[segment + 1]
+    if walk.part[processor] != segments.part[segment]:
+        walk.part[processor], walk.part_since[processor] = segments.part[segment], now
+    elif occupants[segment] >= 0 and since >= walk.part_since[processor]:
+        end = segments.first_foreign[segment]  # its last block has waited for all other parts'
+    for at in range(segments.first_overlap[segment], end):
         old = occupants[segments.overlaps[at]]
-        if old >= 0 and max(uses.born[old], uses.last_kernel[old]) >= since:
+        if old >= segments.first_home and uses.born[old] >= since:
+            _owe_home(tasks, uses, walk, widened(old))
+        elif old >= 0 and max(uses.born[old], uses.last_kernel[old]) >= since:
             start = uses.born[old] - uses.born[old] % count
             _owe(walk, uses.last_kernel[old])
             fill, drain = uses.fills[old], uses.drains[old]
             while fill >= 0:
-                if not walk.awaited[fill]:
+                if walk.awaited[fill] < 0:
                     _owe(walk, start + fill)
                 fill = walk.next_fill[fill]
             while drain >= 0:
@@ -116,7 +155,11 @@ def _walk(
         task = now % count
         start, source, target = now - task, tasks.source[task], widened(tasks.target[task])
         if tasks.routine[task] == MOVE:
-            if source != GLOBAL:
+            if source >= segments.first_home:
+                walk.next_drain[task] = uses.drains[source]
+                uses.drains[source] = -1 if blocks.preloaded[source] else task
+                _depend(out, walk, uses.born[source], now)
+            elif source != GLOBAL:
                 fill, edges = uses.fills[source], walk.counts[1]
                 while fill >= 0:
                     if boxes.shared(tasks.box[fill], tasks.box[task]):
@@ -127,11 +170,14 @@ def _walk(
                     _depend(out, walk, uses.last_kernel[source], now)
                 walk.next_drain[task], uses.drains[source] = uses.drains[source], task
             if target != GLOBAL:
-                _enter(blocks, segments, uses, walk, target, now)
+                _enter(blocks, tasks, segments, uses, walk, target, now)
                 for at in range(uses.inherited[target, 0], uses.inherited[target, 1]):
                     _depend(out, walk, walk.owed[at], now)
+                if target >= segments.first_home:  # it has many fills: the first waits for all
+                    uses.inherited[target, 1] = uses.inherited[target, 0]
+                    _depend(out, walk, uses.born[target], now)
                 walk.next_fill[task], uses.fills[target] = uses.fills[target], task
-                walk.awaited[task] = False
+                walk.awaited[task] = -1
             continue
         _depend(out, walk, walk.last_kernel[tasks.processor[task]], now)
         walk.last_kernel[tasks.processor[task]] = now
@@ -140,16 +186,20 @@ def _walk(
             block = widened(operands.block[use])
             if block < 0:
                 continue
-            _enter(blocks, segments, uses, walk, block, now)
+            _enter(blocks, tasks, segments, uses, walk, block, now)
             if uses.last_kernel[block] < 0:
                 for at in range(uses.inherited[block, 0], uses.inherited[block, 1]):
-                    if tasks.routine[walk.owed[at] % count] == MOVE:
+                    other = walk.owed[at] % count
+                    if (
+                        tasks.routine[other] == MOVE
+                        or tasks.processor[other] != tasks.processor[task]
+                    ):
                         _depend(out, walk, walk.owed[at], now)
             uses.last_kernel[block], fill = now, uses.fills[block]
             while fill >= 0:
-                if not walk.awaited[fill] and boxes.shared(tasks.box[fill], operands.box[use]):
+                if walk.awaited[fill] < 0 and boxes.shared(tasks.box[fill], operands.box[use]):
                     _depend(out, walk, start + fill, now)
-                    walk.awaited[fill] = True
+                    walk.awaited[fill] = now
                 fill = walk.next_fill[fill]
             if operands.writes[use]:
                 uses.last_writer[block] = now
@@ -158,16 +208,29 @@ def _walk(
                     uses.drains[block] = walk.next_drain[uses.drains[block]]
 
 
-def segments_of(of_block: Longs, address: Longs, size: Longs) -> Segments:
+def segments_of(
+    of_block: Longs, address: Longs, size: Longs, part: Longs, first_home: int
+) -> Segments:
     meets = (address[:, None] < address + size) & (address < (address + size)[:, None])
+    own = part[:, None] == part
     first = np.concatenate([[0], np.cumsum(meets.sum(axis=1))])
-    return Segments(of_block, first, np.ascontiguousarray(np.nonzero(meets)[1]))
+    overlaps = np.nonzero(np.hstack([meets & own, meets & ~own]))[1] % max(1, len(size))
+    return Segments(
+        of_block, first, first[:-1] + (meets & own).sum(axis=1), overlaps, part, first_home
+    )
 
 
 def local_dependences(
-    blocks: Blocks, tasks: Tasks, operands: Operands, segments: Segments
+    blocks: Blocks, tasks: Tasks, operands: Operands, segments: Segments, far: Dependences
 ) -> Dependences:
-    count, processors = len(tasks.lag), int(tasks.processor.max()) + 1
+    """`far` has those of global memory, and of the homes' values."""
+    before, after, distance = far
+    is_read = np.zeros(len(tasks.lag), bool)
+    is_read[before[(tasks.target[before] == tasks.source[after]) & (distance == 0)]] = True
+    count, processors = (
+        len(tasks.lag),
+        int(max(tasks.processor.max(), blocks.processor.max(initial=0))) + 1,
+    )
     owed, edges = 6 * len(blocks.array) + 64, 6 * count
     while True:
         uses = _Uses._make(
@@ -176,10 +239,14 @@ def local_dependences(
         walk = _Walk(
             next_fill=np.empty(count, np.int64),
             next_drain=np.empty(count, np.int64),
-            awaited=np.zeros(count, bool),
+            awaited=np.full(count, -1),
+            is_read=is_read,
+            latest=np.full(processors, -1),
             seen=np.full(2 * count, -1),
             occupant=np.full((processors, len(segments.first_overlap)), -1),
             last_kernel=np.full(processors, -1),
+            part=np.full(processors, -1),
+            part_since=np.zeros(processors, np.int64),
             owed=np.empty(owed, np.int64),
             counts=np.zeros(2, np.int64),
         )

@@ -10,9 +10,10 @@ import numpy as np
 from dse.models.mapper.analysis.groups import Routine
 from dse.models.mapper.analysis.measure import Longs
 from dse.models.mapper.lowering import global_order, local_order
+from dse.models.mapper.lowering.homes import blocks_of, cut_at_homes, redirected
 from dse.models.mapper.lowering.layout import ALIGNMENT, Layout
 from dse.models.mapper.lowering.parts import Part, Parts
-from dse.models.mapper.lowering.plan import Placement, Plan, leaves
+from dse.models.mapper.lowering.plan import Home, Placement, Plan, leaves
 from dse.models.mapper.mapping.aliases import mark_aliases
 from dse.models.mapper.mapping.tables import (
     Blocks,
@@ -45,6 +46,7 @@ class _Linked(NamedTuple):
     operands: Operands
     layout: Layout
     routines: tuple[Routine, ...]
+    part: Longs  # by segment: the first segment of its part
 
 
 class _Order(NamedTuple):
@@ -86,19 +88,31 @@ def _relocated(
         made.operands._replace(block=_renumbered(made.operands.block, origin.block)),
         Layout(part.layout.segment + origin.segment, addresses, part.layout.size),
         routines,
+        np.full(len(addresses), origin.segment),
     )
 
 
-def _placed(parts: Parts, plan: Plan) -> Iterator[list[tuple[_Linked, _Order]]]:
+def _ceilings(parts: Parts, plan: Plan, homes: Sequence[Home]) -> Longs:
+    """[placement, processor]: the lowest address of a home that is live then."""
+    ceilings = np.full((len(plan), parts.machine.processors), parts.machine.local_memory)
+    for home in homes:
+        own = ceilings[home.life.start : home.life.stop, home.processor]
+        np.minimum(own, home.address, out=own)
+    return ceilings
+
+
+def _placed(
+    parts: Parts, plan: Plan, homes: Sequence[Home]
+) -> Iterator[list[tuple[_Linked, _Order]]]:
     """For each placement, its groups."""
     groups, machine = parts.analysis.structure.groups, parts.machine
     tops, origin = np.zeros(machine.processors, np.int64), _Origin()
-    for placement in plan:
+    for placement, ceilings in zip(plan, _ceilings(parts, plan, homes), strict=True):
         own = []
         for tiled, path, alone in leaves(placement.work):
             part, routines = parts(tiled, alone=alone), groups[tiled.group].routines
             processors, size = list(placement.processors[: tiled.width]), part.layout.bytes
-            base = _base(int(tops[processors].max()), size, machine.local_memory)
+            base = _base(int(tops[processors].max()), size, int(ceilings[processors].min()))
             tops[processors] = base + size
             moved = _relocated(part, routines, placement, origin._replace(address=base))
             own.append((moved, _Order(path, part.iterations, part.buffered.tile)))
@@ -124,8 +138,8 @@ def _interleaved(groups: Sequence[tuple[_Linked, _Order]]) -> Tasks:
     return rows(tasks, np.lexsort(np.concatenate(keys).T[::-1]))
 
 
-def _linked(parts: Parts, plan: Plan) -> _Linked:
-    placed = list(_placed(parts, plan))
+def _linked(parts: Parts, plan: Plan, homes: Sequence[Home]) -> _Linked:
+    placed = list(_placed(parts, plan, homes))
     groups = [group for own in placed for group, _ in own]
     return _Linked(
         joined([group.blocks for group in groups]),
@@ -133,6 +147,7 @@ def _linked(parts: Parts, plan: Plan) -> _Linked:
         joined([group.operands for group in groups]),
         joined([group.layout for group in groups]),
         tuple(routine for group in groups for routine in group.routines),
+        np.concatenate([group.part for group in groups]),
     )
 
 
@@ -140,16 +155,42 @@ def _among(program: Program, names: Collection[str]) -> Flags:
     return np.array([name in names for name in program.arrays])
 
 
-def lower(parts: Parts, plan: Plan, temporary: Collection[str]) -> Mapping:
-    """Stores to the `temporary` arrays are dropped unless the plan loads them again."""
+def _segments(linked: _Linked, homes: Blocks, program: Program) -> local_order.Segments:
+    """A home is a segment, and a part, of its own. One that is preloaded needs none."""
+    layout, changing = linked.layout, ~homes.preloaded
+    elements = np.array([array.element_size for array in program.arrays.values()])
+    stretches = np.stack([homes.address, homes.elements() * elements[homes.array]], axis=1)
+    stretches, number = np.unique(stretches[changing], axis=0, return_inverse=True)
+    own = np.full(len(changing), -1)
+    own[changing] = len(layout.size) + number
+    return local_order.segments_of(
+        np.concatenate([layout.segment, own]),
+        np.concatenate([layout.offset, stretches[:, 0]]),
+        np.concatenate([layout.size, stretches[:, 1]]),
+        np.concatenate([linked.part, len(layout.size) + np.arange(len(stretches))]),
+        first_home=len(layout.segment),
+    )
+
+
+def lower(
+    parts: Parts, plan: Plan, temporary: Collection[str], homes: Sequence[Home] = ()
+) -> Mapping:
+    """Stores to the `temporary` arrays are dropped unless the plan loads them again.
+
+    Moves to and from `homes` owe one another what they would in global memory.
+    """
     program, state = parts.analysis.structure.program, parts.analysis.structure.state
-    blocks, tasks, operands, layout, routines = _linked(parts, plan)
-    tasks = global_order.without_dead_moves(tasks, _among(program, temporary))
+    linked = _linked(parts, plan, homes)
+    blocks, operands, routines = linked.blocks, linked.operands, linked.routines
+    tasks = global_order.without_dead_moves(linked.tasks, _among(program, temporary))
     mark_aliases(program, routines, blocks, tasks, operands)
-    segments = local_order.segments_of(layout.segment, layout.offset, layout.size)
-    dependences = [
-        local_order.local_dependences(blocks, tasks, operands, segments),
-        global_order.global_dependences(tasks, _among(program, state)),
-    ]
+    cut = cut_at_homes(tasks, homes) if homes else None
+    far = global_order.global_dependences(cut.tasks if cut else tasks, _among(program, state))
+    own = blocks_of(homes, program, tasks.box.shape[1])
+    if cut:
+        tasks, blocks = redirected(cut, len(blocks.array)), joined([blocks, own])
+    near = local_order.local_dependences(
+        blocks, tasks, operands, _segments(linked, own, program), far
+    )
     ids = range(len(blocks.array)), range(len(tasks.lag))
-    return Mapping(program, state, routines, blocks, tasks, operands, joined(dependences), *ids)
+    return Mapping(program, state, routines, blocks, tasks, operands, joined([near, far]), *ids)

@@ -4,6 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Slices(NamedTuple):
+    """The steps along one dimension that a sample keeps: `run` in the middle of every `period`."""
+
+    period: int
+    run: int
+
+    @property
+    def share(self) -> float:
+        return self.run / self.period
+
+
+EVERY = Slices(1, 1)
 
 
 @dataclass(frozen=True)
@@ -14,6 +29,8 @@ class Tiled:
     tiling: int
     width: int
     shares: bool  # processors copy inputs from one another
+    reserved: int = 0  # bytes at the top of each memory that its buffers should leave
+    sample: tuple[Slices, ...] = ()  # by dimension of its tile space, if some tiles are left out
 
 
 @dataclass(frozen=True)
@@ -40,6 +57,18 @@ class Placement:
 
 
 Plan = tuple[Placement, ...]  # in the order of a period; by lag, that is also the order of a frame
+
+
+class Home(NamedTuple):
+    """A slab of an array that lives in a local memory, in place of global memory."""
+
+    array: int
+    axis: int
+    start: int  # along that axis
+    end: int
+    processor: int
+    address: int
+    life: range  # the placements during which it is kept
 
 
 def leaves(work: Work, path: tuple[int, ...] = ()) -> Iterator[tuple[Tiled, tuple[int, ...], bool]]:

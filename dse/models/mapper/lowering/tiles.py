@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from dse.models.mapper.analysis.groups import Group
 from dse.models.mapper.analysis.measure import Longs, Measures, may_hold, measure
 from dse.models.mapper.analysis.tilings import Spread, order_of
+from dse.models.mapper.lowering.plan import EVERY, Slices
 from dse.models.mapper.mapping.tables import Flags
 
 
@@ -28,7 +30,13 @@ class Itinerary(NamedTuple):
     flush: Flags  # after it, another group runs
 
 
-def tiles_of(group: Group, sizes: Longs, inner: int) -> Tiles:
+def _kept(steps: Longs, slices: Slices) -> Longs:
+    """Where a sample's steps lie among `steps`. A group that falls between slices keeps its own."""
+    kept = np.flatnonzero((steps - (slices.period - slices.run) // 2) % slices.period < slices.run)
+    return kept if len(kept) else np.arange(len(steps))
+
+
+def tiles_of(group: Group, sizes: Longs, inner: int, sample: Sequence[Slices] = ()) -> Tiles:
     """Cut one dimension at a time, so that empty parts of a skewed space are dropped early."""
     steps = [*[1] * group.depth, *sizes]
     dimensions = [*range(group.depth), *(group.depth + row for row in order_of(group, inner))]
@@ -38,6 +46,9 @@ def tiles_of(group: Group, sizes: Longs, inner: int) -> Tiles:
         starts = np.arange(first, last + 1, steps[dimension])
         if len(starts) == 1:
             continue
+        if sample:  # the groups of one loop must keep the same iterations
+            numbers = starts if dimension < group.depth else np.arange(len(starts))
+            starts = starts[_kept(numbers, sample[dimension])]
         cuts = np.stack([starts, np.minimum(starts + steps[dimension] - 1, last)], axis=1)
         parts = []
         for batch in np.array_split(bounds, 1 + len(bounds) * len(cuts) // 2**20):
@@ -46,6 +57,10 @@ def tiles_of(group: Group, sizes: Longs, inner: int) -> Tiles:
             parts.append(part[may_hold(group.shape, part)])
         bounds = np.concatenate(parts)
     measures = measure(group.shape, bounds, len(group.stages), len(group.operands))
+    if sample and not len(measures.tile):  # as when a diagonal falls between the slices
+        thinned = max(at for at, each in enumerate(sample) if each != EVERY)
+        rest = [EVERY if at == thinned else each for at, each in enumerate(sample)]
+        return tiles_of(group, sizes, inner, rest if set(rest) != {EVERY} else ())
     return Tiles(bounds[measures.tile], measures)
 
 

@@ -47,6 +47,7 @@ class BlockEntry(_Entry):
     array: str
     box: Box
     folded: Count = 0
+    preloaded: bool = False
 
 
 class KernelEntry(_Entry):
@@ -72,6 +73,7 @@ class Document(_Entry):
     format: Literal[1]
     program: str
     expansion: Expansion
+    split_reductions: bool = False
     routines: list[RoutineEntry]
     blocks: list[BlockEntry]
     kernels: list[KernelEntry] = Field(min_length=1)
@@ -131,10 +133,11 @@ def to_json(mapping: Mapping, expansion: Expansion) -> str:
 
     blocks, kernels, moves = [], [], []
     columns = zip(block_ids, *(column.tolist() for column in mapping.blocks), strict=True)
-    for number, processor, array, address, folded, box in columns:
+    for number, processor, array, address, folded, preloaded, box in columns:
         place = {"id": number, "processor": processor, "address": address}
         region = {"array": arrays[array].name, "box": box[: len(arrays[array].shape)]}
-        blocks.append(place | region | ({"folded": folded} if folded else {}))
+        marks = {"folded": folded, "preloaded": preloaded}
+        blocks.append(place | region | {key: value for key, value in marks.items() if value})
     for number, *row in zip(task_ids, *(column.tolist() for column in mapping.tasks), strict=True):
         processor, lag, routine, first, count, array, source, target, _, _, box = row
         entry = {"id": number, "processor": processor} | ({"lag": lag} if lag else {})
@@ -155,6 +158,7 @@ def to_json(mapping: Mapping, expansion: Expansion) -> str:
         "dependences": np.unique(edges, axis=0).tolist(),
     }
     head = {"format": FORMAT, "program": mapping.program.name, "expansion": expansion}
+    head |= {"split_reductions": True} if mapping.program.reordered else {}
     parts = [f'"{name}": {json.dumps(value)}' for name, value in head.items()]
     for name, items in lists.items():
         parts.append(

@@ -135,6 +135,7 @@ def load_mapping(path: Path, structure: Structure) -> Mapping:
         blocks.array[at], box = _region(block, program, f"block {block.id}")
         blocks.processor[at], blocks.address[at] = block.processor, block.address
         blocks.folded[at], blocks.box[at, : len(box)] = block.folded, box
+        blocks.preloaded[at] = block.preloaded
     used: list[int] = []
     for at, task in enumerate(task_entries):
         tasks.processor[at], tasks.lag[at] = task.processor, task.lag

@@ -20,7 +20,6 @@ from dse.models.mapper.mapping.tables import GLOBAL, MOVE, Dependences, Ints, Ma
 
 GLOBAL_CHANNEL, BUS = 0, 1
 SETTLED = 0.001  # two periods in a row that differ by less end the simulation
-SATURATED = 0.8  # a resource that is busier than this is what binds
 
 
 class Demands(NamedTuple):
@@ -224,29 +223,23 @@ class Timing:
     start: Reals  # by task, in a settled period
     end: Reals
     demands: Demands
-    loads: dict[str, float]  # by resource: the cycles of a period for which it is busy
-
-    @property
-    def bottleneck(self) -> str:
-        busiest = max(self.loads, key=lambda name: self.loads[name])
-        return busiest if self.loads[busiest] >= SATURATED * self.cycles else "dependences"
 
 
-def _loads(demands: Demands, machine: Machine) -> tuple[dict[str, float], float]:
-    """Each resource's busy time, and the most that any one unit has."""
+def loads_of(demands: Demands, machine: Machine, weights: Reals) -> tuple[dict[str, float], float]:
+    """Each resource's busy time, and the most that any one unit has. `weights` are by task."""
     processors, issue = machine.processors, machine.issue_cycles
-    units = np.bincount(demands.unit, demands.duration + demands.setup + issue, 2 * processors)
-    channels = np.bincount(demands.channel + 1, demands.duration, 3)[1:]
+    held = (demands.duration + demands.setup + issue) * weights
+    units = np.bincount(demands.unit, held, 2 * processors)
+    channels = np.bincount(demands.channel + 1, demands.duration * weights, 3)[1:]
+    senders = np.bincount(demands.sender + 1, demands.duration * weights, 3)[1:]
     loads = {
         "compute": units[:processors].mean(),
         "bandwidth": channels[GLOBAL_CHANNEL],
-        "links": channels[BUS:].max(),
+        "links": max(channels[BUS:].max(), senders[BUS:].max()),
         "dma": units[processors:].max() / machine.dma_engines,
-        "control": np.bincount(demands.control).max() * issue,
+        "control": np.bincount(demands.control, weights).max() * issue,
     }
     most = max(units[:processors].max(), *loads.values())
-    if loads["bandwidth"] >= SATURATED * loads["dma"]:
-        del loads["dma"]  # the engines are busy only because the channel is slow
     return {name: float(load) for name, load in loads.items()}, float(most)
 
 
@@ -273,7 +266,6 @@ def simulate(mapping: Mapping, machine: Machine, *, overlap: bool) -> Timing:
     )
     _link(mapping.dependences, state)
     woken = np.empty(units + np.diff(state.first_successor).max(), np.int64)
-    times = _Times(np.full(last + 1, np.inf), np.empty(count), np.empty(count))
     times = _Times(np.full(last + 1, np.inf), *np.empty((2, window, count)))
     _run(demands, float(machine.issue_cycles), window, state, woken, times)
     ends = times.period_end[np.isfinite(times.period_end)]
@@ -281,10 +273,10 @@ def simulate(mapping: Mapping, machine: Machine, *, overlap: bool) -> Timing:
         raise RuntimeError("the mapping's dependences form a cycle")
     # The first period starts on an idle machine, so it counts only if there is little else.
     periods = np.diff(ends[len(ends) > 2 :]) if overlap else ends
-    loads, busiest = _loads(demands, machine)
+    busiest = loads_of(demands, machine, np.ones(count))[1]
     # A short run can flatter a period, but in the long run none is shorter than any unit's work.
     cycles = float(max(busiest, periods.mean()))
     start, end = times.start[(len(ends) - 1) % window], times.end[(len(ends) - 1) % window]
     delay = mapping.tasks.lag * cycles
     latency = max(cycles, float((end + delay).max() - (start + delay).min()))
-    return Timing(cycles, latency, start - start.min(), end - start.min(), demands, loads)
+    return Timing(cycles, latency, start - start.min(), end - start.min(), demands)

@@ -37,13 +37,16 @@ class Blocks(NamedTuple):
     array: Ints
     address: Longs
     folded: Ints  # leading dimensions that take no room: all their indices share one place
+    preloaded: Flags  # it holds weights: it is filled before the first frame, and then only read
     box: Boxes
 
     @staticmethod
     def empty(count: int, rank: int) -> Blocks:
         processor, array, folded = np.zeros((3, count), np.int32)
         box = np.zeros((count, rank, 2), np.int32)
-        return Blocks(processor, array, np.zeros(count, np.int64), folded, box)
+        return Blocks(
+            processor, array, np.zeros(count, np.int64), folded, np.zeros(count, bool), box
+        )
 
     def elements(self) -> Longs:
         sides = self.box[:, :, 1] - self.box[:, :, 0] + 1
@@ -151,6 +154,18 @@ class Mapping:
         )
         present = self.operands.block[row] >= 0
         return kernel[present], row[present]
+
+    def in_global_memory(self) -> Flags:
+        """By array: whether any of it is ever there."""
+        tasks, found = self.tasks, np.zeros(len(self.program.arrays), bool)
+        far = (tasks.routine == MOVE) & ((tasks.source == GLOBAL) | (tasks.target == GLOBAL))
+        found[tasks.array[far]] = found[self.blocks.array[self.blocks.preloaded]] = True
+        return found
+
+    def homes(self) -> Flags:
+        """By block: whether it stands in for global memory, so that no kernel uses it."""
+        used = np.bincount(self.operands.block + 1, minlength=len(self.blocks.array) + 1)[1:]
+        return np.asarray((used == 0) | self.blocks.preloaded)
 
     def block_bytes(self) -> Longs:
         return self.blocks.elements() * self.element_sizes()[self.blocks.array]

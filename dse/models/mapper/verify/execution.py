@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.models.mapper.child import Crash, in_child
-from dse.models.mapper.mapping.tables import GLOBAL, MOVE, Illegal, Mapping
+from dse.models.mapper.mapping.tables import Illegal, Mapping
 from dse.models.mapper.program import Array
 from dse.models.mapper.verify import native
+from dse.models.mapper.verify.example import Example, compare, tolerance_for
 from dse.models.mapper.verify.faults import raise_fault
 from dse.models.mapper.verify.routines import granule, program_source
 from dse.models.mapper.verify.structure import columns_of
@@ -38,7 +39,7 @@ class Counts(NamedTuple):
 
 def dtype_of(array: Array) -> np.dtype[Any]:
     words = array.ctype.split()
-    real = "float" in words or "double" in words
+    real = not {"float", "double", "_Float16"}.isdisjoint(words)
     unsigned = "unsigned" in words or "_Bool" in words
     kind = "c" if "_Complex" in words else "f" if real else "u" if unsigned else "i"
     return np.dtype(f"{kind}{array.element_size}")
@@ -60,16 +61,16 @@ def random_values(array: Array, random: np.random.Generator) -> NDArray[Any]:
     return np.asarray(values, dtype)
 
 
-def _inputs(mapping: Mapping, code: ctypes.CDLL) -> Frames:
-    """By frame, the arrays that are in global memory. Frames share the state."""
-    program, tasks, random = mapping.program, mapping.tasks, np.random.default_rng(0)
-    moves = (tasks.routine == MOVE) & ((tasks.source == GLOBAL) | (tasks.target == GLOBAL))
-    moved = set(np.unique(tasks.array[moves]).tolist())
+def _inputs(mapping: Mapping, code: ctypes.CDLL, example: Example | None) -> Frames:
+    """By frame, the arrays that are in global memory. Frames share the state and the weights."""
+    program, moved, random = mapping.program, mapping.in_global_memory(), np.random.default_rng(0)
     frames: Frames = [{} for _ in range(FRAMES)]
     for number, (name, array) in enumerate(program.arrays.items()):
-        for frame in frames if number in moved or name in program.interface else ():
-            if name in mapping.state and frame is not frames[0]:
+        for at, frame in enumerate(frames if moved[number] or name in program.interface else ()):
+            if at and (name in mapping.state or array.constant):
                 frame[name] = frames[0][name]
+            elif example and name in example.inputs[at]:
+                frame[name] = example.inputs[at][name].copy()
             elif array.initial:
                 table = (ctypes.c_char * (array.size * array.element_size)).in_dll(
                     code, f"dse_initial_{number}"
@@ -80,7 +81,8 @@ def _inputs(mapping: Mapping, code: ctypes.CDLL) -> Frames:
             elif array.given:
                 frame[name] = random_values(array, random)
             else:
-                frame[name] = np.zeros(array.shape, dtype_of(array))
+                dtype = example.types.get(name) if example else None
+                frame[name] = np.zeros(array.shape, dtype or dtype_of(array))
     return frames
 
 
@@ -88,23 +90,19 @@ def _compare(mapping: Mapping, found: Frames, expected: Frames) -> None:
     for number, frame in enumerate(found):
         for name in mapping.program.interface:
             if mapping.program.arrays[name].kept or name in mapping.state:
-                ours, theirs = frame[name], expected[number][name]
-                wrong = (ours != theirs) & ((ours == ours) | (theirs == theirs))
-                # Poison is a NaN too, so it is told by its bits.
-                poison = (ours.view(np.uint8).reshape(*ours.shape, -1) == 255).all(axis=-1)
-                wrong |= poison & (theirs.view(np.uint8).reshape(*ours.shape, -1) != 255).any(
-                    axis=-1
+                tolerance = tolerance_for(frame[name].dtype) * mapping.program.reordered
+                compare(
+                    name,
+                    frame[name],
+                    expected[number][name],
+                    tolerance,
+                    ("the mapping", "the program"),
                 )
-                if wrong.any():
-                    at = np.unravel_index(wrong.argmax(), wrong.shape)
-                    element = name + "".join(f"[{index}]" for index in at)
-                    raise Illegal(
-                        f"the mapping leaves {ours[at]} in {element}, where the program leaves"
-                        f" {theirs[at]}; {wrong.sum():,} elements differ"
-                    )
 
 
-def _prepared_runs(mapping: Mapping, orders: int, cache: native.Cache) -> Callable[[], Counts]:
+def _prepared_runs(
+    mapping: Mapping, orders: int, cache: native.Cache, example: Example | None
+) -> Callable[[], Counts]:
     program, tasks = mapping.program, mapping.tasks
     code = native.library(program_source(program, mapping.routines), cache)
     before, after, distance = mapping.dependences
@@ -129,12 +127,18 @@ def _prepared_runs(mapping: Mapping, orders: int, cache: native.Cache) -> Callab
     run = native.call("executor.c", columns, cache)
 
     def runs() -> Counts:
-        expected = _inputs(mapping, code)
+        expected = _inputs(mapping, code, example)
         for frame in expected:
             pointers = [frame[name].ctypes.data for name in program.interface]
             code.dse_reference((ctypes.c_void_p * len(pointers))(*pointers))
+        for frame, outputs in zip(expected, example.outputs if example else (), strict=False):
+            assert example
+            for name, values in outputs.items():
+                compare(
+                    name, frame[name], values, example.tolerance, ("the program", example.source)
+                )
         for order in range(orders):
-            frames, defined = _inputs(mapping, code), {}
+            frames, defined = _inputs(mapping, code, example), {}
             for at, frame in enumerate(frames):
                 for number, (name, array) in enumerate(program.arrays.items()):
                     if name in frame:
@@ -152,9 +156,11 @@ def _prepared_runs(mapping: Mapping, orders: int, cache: native.Cache) -> Callab
     return runs
 
 
-def execute(mapping: Mapping, orders: int, cache: native.Cache) -> Counts:
+def execute(
+    mapping: Mapping, orders: int, cache: native.Cache, example: Example | None = None
+) -> Counts:
     """Raises Illegal unless each of several random orders gives the source program's output."""
-    runs = _prepared_runs(mapping, orders, cache)
+    runs = _prepared_runs(mapping, orders, cache, example)
 
     def on_large_stack() -> Counts | Illegal:
         arrays = mapping.program.arrays.values()

@@ -23,7 +23,7 @@ static void open_block(DseOperand *operand, long block, long frame) {
     operand->data = memory + address;
     operand->tags = tags + address / t.granule;
     operand->block = block;
-    operand->tag = 1 + frame * t.blocks + block;
+    operand->tag = 1 + (t.blocks_preloaded[block] ? 0 : frame) * t.blocks + block;
     for (int d = t.width - 1; d >= 0; d--) {
         operand->first[d] = LOW(box, d);
         operand->side[d] = HIGH(box, d) - LOW(box, d) + 1;
@@ -33,10 +33,9 @@ static void open_block(DseOperand *operand, long block, long frame) {
 }
 
 /* Copies a box between one end of a move and a packed buffer, with a flag for each good value. */
-static void transfer(long task, long block, long frame, int writes, char *values, char *good) {
-    long array = t.tasks_array[task], size = t.element_size[array], per = size / t.granule;
+static void transfer(long array, const int *box, long block, long frame, int writes, char *values, char *good) {
+    long size = t.element_size[array], per = size / t.granule;
     long index[DSE_WIDTH], last = t.rank[array] - 1, *place = t.homes + 2 * (frame * t.arrays + array);
-    const int *box = BOX(tasks_box, task);
     DseOperand end = {.data = (char *)place[0]};
     char *defined = (char *)place[1];
     if (block != GLOBAL) open_block(&end, block, frame);
@@ -67,15 +66,20 @@ static void transfer(long task, long block, long frame, int writes, char *values
     }
 }
 
-static void move(long task, long frame) {
-    long count = 1, source = t.tasks_source[task], target = t.tasks_target[task];
-    const int *box = BOX(tasks_box, task);
+static long copy(long array, const int *box, long source, long target, long frame) {
+    long count = 1;
     for (int d = 0; d < t.width; d++) count *= HIGH(box, d) - LOW(box, d) + 1;
-    long bytes = count * t.element_size[t.tasks_array[task]];
+    long bytes = count * t.element_size[array];
     char *buffer = calloc(bytes + count, 1);
-    transfer(task, source, frame, 0, buffer, buffer + bytes);
-    transfer(task, target, frame, 1, buffer, buffer + bytes);
+    transfer(array, box, source, frame, 0, buffer, buffer + bytes);
+    transfer(array, box, target, frame, 1, buffer, buffer + bytes);
     free(buffer);
+    return bytes;
+}
+
+static void move(long task, long frame) {
+    long source = t.tasks_source[task], target = t.tasks_target[task];
+    long bytes = copy(t.tasks_array[task], BOX(tasks_box, task), source, target, frame);
     t.counted[source == GLOBAL || target == GLOBAL ? GLOBAL_BYTES : COPIED_BYTES] += bytes;
 }
 
@@ -105,6 +109,8 @@ void run(const Tables *tables) {
     DseOperand *operands = calloc(t.most_operands + 1, sizeof(DseOperand));
     memory = calloc(t.processors, t.memory_bytes);
     tags = calloc(t.processors * t.memory_bytes / t.granule, sizeof(long));
+    for (long block = 0; block < t.blocks; block++)
+        if (t.blocks_preloaded[block]) copy(t.blocks_array[block], BOX(blocks_box, block), GLOBAL, block, 0);
     for (long edge = 0; edge < t.first_edge[t.tasks]; edge++)
         for (long node = t.successor[edge]; node < nodes; node += t.tasks) pending[node]++;
     for (long node = 0; node < nodes; node++)

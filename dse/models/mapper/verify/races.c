@@ -12,7 +12,7 @@ static Block *blocks;
 static Accesses *cells;
 static List *spans; /* by processor: start, end and block of each stretch of addresses in use */
 static List wanted, stack, spare;
-static long now, *visited, *chain;
+static long now, *visited, *chain, *reached; /* reached, by chain: the latest of it that was visited */
 
 #define TASK(time) (t.order[(time) % t.tasks])
 #define RECORD (1 + t.width)
@@ -97,13 +97,20 @@ static void place(long number) {
     block->period = now / t.tasks + 1, block->heir = -1;
 }
 
+static int waits_for(long time) {
+    for (long edge = t.first_edge[TASK(now)]; edge < t.first_edge[TASK(now) + 1]; edge++)
+        if (now - now % t.tasks + t.predecessor[edge] == time) return 1;
+    return 0;
+}
+
 static void use_block(long number, const int *box, int writes) {
     Block *block = &blocks[number];
+    if (t.blocks_preloaded[number]) return;
     if (block->period != now / t.tasks + 1) place(number);
     if (block->displaced) stop(DSE_OVERLAP, TASK(now), block->displaced - 1, number);
     if (access(&block->accesses, box, writes)) return;
     if (!writes && !IS_MOVE(TASK(now))) stop(DSE_UNFILLED, TASK(now), 0, number);
-    if (block->heir >= 0 && chained(block->heir, now)) return;
+    if (block->heir >= 0 && (chained(block->heir, now) || waits_for(block->heir))) return;
     memcpy(append(&wanted, block->inherited.count), block->inherited.items, block->inherited.count * sizeof(long));
     block->heir = now;
 }
@@ -126,7 +133,7 @@ static void use_array(long array, const int *box, int writes, int d, long cell, 
 
 /* Searches backwards from `now`, nearest first, until every wanted task has been reached. */
 static void require_order(void) {
-    long oldest = now, direct = 0;
+    long oldest = now;
     for (long at = 0; at < wanted.count; at++) oldest = wanted.items[at] < oldest ? wanted.items[at] : oldest;
     stack.count = 0, *append(&stack, 1) = now, visited[now] = now + 1;
     for (long next = 0; wanted.count;) {
@@ -137,10 +144,14 @@ static void require_order(void) {
             if (before >= oldest && visited[before] != now + 1)
                 visited[before] = now + 1, *append(&stack, 1) = before;
         }
-        if (!direct++ || chain[time] || next == stack.count)
-            for (long at = wanted.count - 1; at >= 0; at--)
-                if (visited[wanted.items[at]] == now + 1 || chained(wanted.items[at], time))
-                    wanted.items[at] = wanted.items[--wanted.count];
+        long *best = &reached[chain[time]];
+        if (visited[*best] != now + 1 || *best < time) *best = time;
+        if (next & (next - 1) && next < stack.count) continue; /* each look takes all the wanted */
+        for (long at = wanted.count - 1; at >= 0; at--) {
+            long sought = wanted.items[at], latest = reached[chain[sought]];
+            if (visited[sought] == now + 1 || (visited[latest] == now + 1 && chained(sought, latest)))
+                wanted.items[at] = wanted.items[--wanted.count];
+        }
     }
 }
 
@@ -163,6 +174,7 @@ void run(const Tables *tables) {
     blocks = calloc(t.blocks, sizeof(Block)), cells = calloc(t.first_cell[t.arrays], sizeof(Accesses));
     spans = calloc(t.processors, sizeof(List));
     visited = calloc(t.periods * t.tasks, sizeof(long)), chain = calloc(t.periods * t.tasks, sizeof(long));
+    reached = calloc(t.periods * t.tasks + 1, sizeof(long));
     for (now = 0; now < t.periods * t.tasks; now++) {
         long task = TASK(now), frame = now / t.tasks - t.tasks_lag[task], array = t.tasks_array[task];
         long ends[2] = {t.tasks_source[task], t.tasks_target[task]}, local = now < 2 * t.tasks;

@@ -141,9 +141,13 @@ def program_source(program: Program, routines: Sequence[Routine]) -> str:
         if array.initial
     ]
     names = ", ".join(f"dse_routine{number}" for number in range(len(routines)))
+    has_halves = "_Float16" in program.support + program.reference
     return "\n".join(
         [
-            (HERE / "operand.h").read_text(encoding="utf-8"),
+            *(
+                (HERE / name).read_text(encoding="utf-8")
+                for name in ("operand.h", "halves.c")[: 1 + has_halves]
+            ),
             f"#define DSE_GRANULE {granule(program)}",
             INDEX_MACROS,
             _ACCESSORS,

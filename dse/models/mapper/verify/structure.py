@@ -38,7 +38,10 @@ def columns_of(mapping: Mapping) -> dict[str, Any]:
         "blocks": len(mapping.blocks.array),
         "tasks": len(mapping.tasks.lag),
         "arrays": len(mapping.program.arrays),
-        "processors": int(mapping.tasks.processor.max()) + 1,
+        "processors": int(
+            max(mapping.tasks.processor.max(), mapping.blocks.processor.max(initial=0))
+        )
+        + 1,
         "width": mapping.tasks.box.shape[1],
         "shape": shapes_of(mapping),
         "fault": np.zeros(64, np.int64),
@@ -115,6 +118,25 @@ def _check_places(mapping: Mapping, machine: Machine) -> None:
     _refuse(short, lambda at: f"{task(user[at])} touches elements outside {block(held[at])}")
 
 
+def _check_preloaded(mapping: Mapping) -> None:
+    """Such a block holds weights, nothing writes it, and no other takes its place."""
+    blocks, tasks, name = mapping.blocks, mapping.tasks, mapping.block_name
+    constant = np.array([array.constant for array in mapping.program.arrays.values()])
+    _refuse(
+        blocks.preloaded & ~constant[blocks.array],
+        lambda at: f"{name(at)} is preloaded, but its array is not among the `weights`",
+    )
+    written = np.isin(np.arange(len(blocks.array)), tasks.target[tasks.routine == MOVE])
+    _refuse(blocks.preloaded & written, lambda at: f"{name(at)} is preloaded, but a move writes it")
+    ends = blocks.address + mapping.block_bytes()
+    for processor in np.unique(blocks.processor[blocks.preloaded]):
+        own = np.flatnonzero(blocks.processor == processor)
+        starts, stops = blocks.address[own], ends[own]
+        for at in own[blocks.preloaded[own]]:
+            for other in own[(starts < ends[at]) & (blocks.address[at] < stops) & (own != at)][:1]:
+                raise Illegal(f"{name(other)} overlaps {name(at)}, which is preloaded")
+
+
 def _order(mapping: Mapping) -> Longs:
     """The tasks of a period, in an order that its dependences allow."""
     before, after, distance = mapping.dependences
@@ -150,6 +172,7 @@ def _cells(mapping: Mapping) -> tuple[Longs, Boxes]:
 def check_structure(mapping: Mapping, machine: Machine, cache: native.Cache) -> None:
     """Raises Illegal unless blocks fit, hold what is asked of them, and are used in order."""
     _check_places(mapping, machine)
+    _check_preloaded(mapping)
     tasks, order = mapping.tasks, _order(mapping)
     before, after, distance = mapping.dependences
     edges, count = np.argsort(after, kind="stable"), len(order)

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     SvmView view;
     long address;
-    int processor, array;
+    int processor, array, preloaded;
 } Block;
 
 typedef struct Task {
@@ -146,10 +146,12 @@ void svm_array(Svm *svm, int array, int element_size, int rank, const long *shap
 void svm_block(Svm *svm, int block, int processor, long address, int array, const SvmBox *box,
                int folded) {
     Block *own = &svm->blocks[block];
-    *own = (Block){svm->arrays[array].view, address, processor, array};
+    *own = (Block){svm->arrays[array].view, address, processor, array, 0};
     long end = address + lay_out(&own->view, box, folded);
     if (end > svm->memory_bytes[processor]) svm->memory_bytes[processor] = end;
 }
+
+void svm_preload(Svm *svm, int block) { svm->blocks[block].preloaded = 1; }
 
 static Task *place(Svm *svm, int task, int processor, int is_move, int lag, const SvmBox *box) {
     Task *own = &svm->tasks[task];
@@ -289,8 +291,12 @@ void svm_run(Svm *svm, long frames, SvmHome *home, const void *context) {
     svm->home = home, svm->context = context;
     for (int at = 0; at < svm->processors; at++) /* all ones, so an unwritten float is a NaN */
         memories[at] = memset(zeros(svm->memory_bytes[at], 1), 0xff, svm->memory_bytes[at]);
-    for (Block *block = svm->blocks; block < svm->blocks + svm->block_count; block++)
+    for (Block *block = svm->blocks; block < svm->blocks + svm->block_count; block++) {
         block->view.data = memories[block->processor] + block->address;
+        if (!block->preloaded) continue;
+        SvmView weights = in_global_memory(svm, block->array, 0);
+        svm_share(&weights, &block->view, &block->view.box);
+    }
     for (int at = 0; at < units; at++) {
         svm->units[at].svm = svm;
         pthread_cond_init(&svm->units[at].wake, NULL);

@@ -1,0 +1,27 @@
+title: The smallest machine that runs ResNet-18 at 30 frames a second
+description: >-
+  Elements and multipliers have 8 bits, at 500 MHz and 22 nm. A frame has 3.4 billion flops, so
+  a machine needs at least 203 ALUs. Bandwidth costs the area of its interface. To size a machine
+  for your own network, name its .onnx file as the program.
+model: mapper
+set:
+  program: ../workloads/mapper/resnet18.onnxtxt
+  defines: {batch: 1}
+  element_bits: 8
+  alu_type: int8
+  dram_type: lpddr
+  node: 22 nm
+points:
+  - {processors: 1, alus: 224}
+  - {processors: 1, alus: 288}
+  - {processors: 2, alus: 112}
+  - {processors: 4, alus: 56}
+sweep:
+  local_memory: [32 KiB, 64 KiB, 128 KiB, 256 KiB, 512 KiB]
+  bandwidth: [0.6 GB/s, 1 GB/s, 1.6 GB/s]
+derive: {frames_per_second: 1 / seconds}
+objectives: {area_mm2: min, joules: min}
+constraints: [frames_per_second >= 30]
+plots:
+  - {x: frames_per_second, y: area_mm2, hue: meets_constraints}
+  - {x: sram_bytes, y: joules, hue: processors}
