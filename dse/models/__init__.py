@@ -5,6 +5,7 @@ from dse.models import detail
 from dse.models.columns import Columns
 from dse.models.host import this_host
 from dse.models.interface import (
+    Bound,
     Context,
     Demand,
     Description,
@@ -31,6 +32,7 @@ from dse.models.parameters import (
 )
 
 __all__ = [
+    "Bound",
     "Bytes",
     "Columns",
     "Context",

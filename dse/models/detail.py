@@ -11,6 +11,8 @@ Cell = bool | int | float | str | None
 class _Titled:
     title: str
     caption: str = field(default="", kw_only=True)
+    # It shows where a design's time, energy or area goes, so a report gives it as a reason.
+    is_breakdown: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)

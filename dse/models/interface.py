@@ -63,6 +63,18 @@ class Description:
     used: Collection[str] | None = None  # if it takes any name: those that its inputs mention
 
 
+class Bound:
+    """Designs that nobody can build. A report draws them, and never recommends them.
+
+    `Bound("it knows the future", policy="belady")` holds where each named parameter has that
+    value, or one of a tuple of values. None stands for a parameter that has no value.
+    """
+
+    def __init__(self, why: str, /, **where: Scalar | tuple[Scalar, ...] | None) -> None:
+        self.why = why
+        self.where = {n: v if isinstance(v, tuple) else (v,) for n, v in where.items()}
+
+
 class Context(Protocol):
     """The files that the harness keeps for a model."""
 
@@ -103,6 +115,12 @@ class Model(Generic[P]):
     default_machine: ClassVar[str | None] = None
     accuracy: ClassVar[str] = ""  # the measured error against a reference, for every report
     limits: ClassVar[Sequence[str]] = ()  # what is not modelled, likewise
+    # Mean relative errors on unseen cases, by metric. A report calls a smaller difference unsure.
+    errors: ClassVar[Mapping[str, float]] = {}
+    bounds: ClassVar[Sequence[Bound]] = ()
+    labels: ClassVar[Mapping[str, str]] = {}  # words for a column, where its name reads badly
+    costs: ClassVar[Sequence[str]] = ("area_mm2", "sram_bytes")  # the first that varies is "cheap"
+    restated: ClassVar[Collection[str]] = ("sram_bytes",)  # metrics that only add up parameters
     timeout: ClassVar[float] = 3600.0  # seconds for a point, unless the study says otherwise
 
     def describe(self, given: Given) -> Description:

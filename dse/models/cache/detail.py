@@ -66,7 +66,15 @@ def _where_time_goes(
     hits = ", ".join(f"{name.upper()} {timed[f'{name}_hit_cycles']:.0f}" for name in levels)
     caption = "A wait is charged to the level that the line came from."
     caption += f" The cycles that each level adds: {hits}." if hits else ""
-    return Chart("Where the time goes", "bar", data, "waiting for", "cycles", caption=caption)
+    return Chart(
+        "Where the time goes",
+        "bar",
+        data,
+        "waiting for",
+        "cycles",
+        caption=caption,
+        is_breakdown=True,
+    )
 
 
 def _prefetchers(levels: Mapping[str, Level], metrics: Metrics) -> list[Detail]:

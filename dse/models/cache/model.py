@@ -12,9 +12,9 @@ from dse.models.cache.parameters import LEVELS, CacheParameters
 from dse.models.cache.summary import Summary
 from dse.models.cache.traces.origin import ORIGIN_METRICS, Origin
 from dse.models.columns import Columns
-from dse.models.cost.parameters import COST_ACCURACY, COST_METRICS
+from dse.models.cost.parameters import COST_ACCURACY, COST_ERRORS, COST_METRICS
 from dse.models.detail import Detail
-from dse.models.interface import Context, Demand, Metrics, Model, Outcome
+from dse.models.interface import Bound, Context, Demand, Metrics, Model, Outcome
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +49,11 @@ class Cache(Model[CacheParameters]):
         " against ChampSim, on four unseen programs, an overlapping core's cycles are off by 22% in"
         " the mean, and designs are ranked with a correlation of 0.95 (0.70 for one program)."
         f" {COST_ACCURACY}"
+    )
+    errors = COST_ERRORS | dict.fromkeys(["cycles", "cpi", "amat", "seconds"], 0.22)
+    bounds = tuple(
+        Bound("Belady's policy knows the future", **{f"{name}_replacement": "belady"})
+        for name in LEVELS
     )
     limits = (
         "One core, with no coherence and no TLB. The area is the caches' alone.",

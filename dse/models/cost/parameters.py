@@ -86,6 +86,8 @@ ARITHMETIC_METRICS = {
 # For `Model.newer`.
 COST_NAMES = frozenset({*COST_METRICS, *CostParameters.only_priced})
 
+# For `Model.errors`: those of the arrays against CACTI, which are the least that a design has.
+COST_ERRORS = {"area_mm2": 0.06, "joules": 0.1, "watts": 0.1}
 ARRAY_ACCURACY = (
     "On 216 arrays that played no part in its making, it is off CACTI 7 by 6% on average in area"
     " and leakage, 9% in access time, 9 to 10% in energy and 17% in cycle time. Like CACTI, it is"

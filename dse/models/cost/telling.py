@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,10 +69,19 @@ def breakdown(
         "kind": [kind for kind in ("dynamic", "static") for _ in spending],
         "energy": [rounded(each[kind], DIGITS) for kind in (1, 2) for each in spending.values()],
     }
-    return [
-        Table("Area and energy by part", columns, rows, caption=caption),
+    placed = {name: figures[0] for name, figures in sums.items() if figures[0]}
+    areas: dict[str, list[Cell]] = {
+        "part": [*placed],
+        "area": [rounded(area, DIGITS) for area in placed.values()],
+    }
+    charts = [
         Chart("Where the energy goes", "stacked", bars, "part", "energy", "kind", y_unit="J"),
+        Chart("Where the area goes", "bar", areas, "part", "area", y_unit=SQUARE_MM),
     ]
+    # A single part has all of it, which needs no figure.
+    shown = [chart for chart in charts if len(chart.data["part"]) > 1]
+    table = Table("Area and energy by part", columns, rows, caption=caption)
+    return [replace(item, is_breakdown=True) for item in (table, *shown)]
 
 
 def caveats(table: pd.DataFrame) -> list[Detail]:

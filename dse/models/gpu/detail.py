@@ -115,7 +115,9 @@ def _stalls(result: Result) -> Chart:
         "state": list(cycles),
         "cycles of all cores": list(cycles.values()),
     }
-    return Chart("Where the cores' time goes", "bar", data, "state", "cycles of all cores")
+    return Chart(
+        "Where the cores' time goes", "bar", data, "state", "cycles of all cores", is_breakdown=True
+    )
 
 
 def describe(point: GpuParameters, folder: Path) -> list[Detail]:

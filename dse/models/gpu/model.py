@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dse.models.columns import Columns
-from dse.models.cost.parameters import COST_ACCURACY, COST_NAMES
+from dse.models.cost.parameters import COST_ACCURACY, COST_ERRORS, COST_NAMES
 from dse.models.detail import Detail
 from dse.models.gpu.geometry import buffer_size
 from dse.models.gpu.metrics import METRICS, USES
 from dse.models.gpu.operations import TARGET
 from dse.models.gpu.parameters import GpuParameters
-from dse.models.interface import Context, Demand, Metrics, Model, Outcome
+from dse.models.interface import Bound, Context, Demand, Metrics, Model, Outcome
 from dse.models.simt import workload
 
 if TYPE_CHECKING:
@@ -42,6 +42,12 @@ class Gpu(Model[GpuParameters]):
         "Instructions are estimated from clang's code, and registers too unless they are given.",
         "Registers never spill, private arrays stay on chip, and textures are plain loads.",
         "Launches run one after another, with no launch overhead and no time for copies.",
+    )
+    errors = COST_ERRORS | dict.fromkeys(["cycles", "seconds", "ipc", "speedup"], 0.058)
+    bounds = (
+        Bound("no memory has zero latency", perfect_memory=True),
+        Bound("the I- and S-Machines get their data without waiting for it", prefetch=("I", "S")),
+        Bound("no buffer is unlimited", prefetch="R", prefetch_buffer_size=None),
     )
 
     def identity(self, point: GpuParameters) -> Mapping[str, Any]:

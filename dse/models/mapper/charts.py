@@ -62,7 +62,9 @@ def schedule(mapped: Mapped) -> Timeline:
     if len(shown) < len(tasks.lag):
         remark += f" Only the first {drawn} processors are drawn."
     caption = f"One period in steady state. A move's bar includes its wait for the channel.{remark}"
-    return Timeline("Schedule", spans, lanes=[*lanes, "global memory"], caption=caption)
+    return Timeline(
+        "Schedule", spans, lanes=[*lanes, "global memory"], caption=caption, is_breakdown=True
+    )
 
 
 def memory_map(mapped: Mapped) -> Rectangles:

@@ -65,7 +65,17 @@ def _chart(names: Sequence[str], cycles: Reals, bindings: Sequence[str]) -> Char
     }
     caption = f"The {MOST_BARS} longest of {len(names)}." if len(names) > MOST_BARS else ""
     x, y, hue = data
-    return Chart("Time by layer", "stacked", data, x, y, hue, y_unit="cycles", caption=caption)
+    return Chart(
+        "Time by layer",
+        "stacked",
+        data,
+        x,
+        y,
+        hue,
+        y_unit="cycles",
+        caption=caption,
+        is_breakdown=True,
+    )
 
 
 def by_layer(mapped: Mapped, point: Columns) -> list[Detail]:

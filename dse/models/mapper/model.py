@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from dse.errors import InputError
 from dse.models.columns import Columns
-from dse.models.cost.parameters import COST_ACCURACY, COST_NAMES
+from dse.models.cost.parameters import COST_ACCURACY, COST_ERRORS, COST_NAMES
 from dse.models.detail import Detail
 from dse.models.interface import Context, Demand, Description, Given, Metrics, Model
 from dse.models.mapper.parameters import METRICS, MapperParameters
@@ -47,6 +47,8 @@ class Mapper(Model[MapperParameters]):
         " and correctness are exact, and `verify: true` checks them by executing the mapping."
         f" {COST_ACCURACY}"
     )
+    errors = COST_ERRORS
+    labels = {"alus": "ALUs per processor", "seconds": "time per frame"}
     limits = (
         "A kernel keeps its ALUs at `efficiency`, whatever its recurrences. A math call is a flop.",
         "A move costs one start-up, whatever its strides, and global memory has no banks or rows.",

@@ -21,6 +21,14 @@ class Sram(Model[SramParameters]):
     metrics = METRICS
     headline = ("area_mm2", "access_seconds", "read_joules")
     accuracy = ARRAY_ACCURACY
+    errors = {
+        "area_mm2": 0.06,
+        "leakage_watts": 0.06,
+        "read_joules": 0.1,
+        "write_joules": 0.1,
+        "access_seconds": 0.09,
+        "cycle_seconds": 0.17,
+    }
     limits = (
         "A cache reads all its ways at once, has 42-bit addresses and no ECC, as CACTI's default.",
         "CACTI's optimiser jumps between organisations, and this model blends them.",

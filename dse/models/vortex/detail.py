@@ -32,7 +32,9 @@ def _stalls(point: VortexParameters, timing: Timing) -> Iterator[Detail]:
     )
     data: dict[str, list[Any]] = {"state": list(percent), _SHARE: list(percent.values())}
     caption = "An empty cycle is charged to what held up the instruction that issues next."
-    yield Chart("Issue and stalls", "bar", data, "state", _SHARE, caption=caption)
+    yield Chart(
+        "Issue and stalls", "bar", data, "state", _SHARE, caption=caption, is_breakdown=True
+    )
 
 
 def _kernels(run: Execution, timing: Timing) -> Table:

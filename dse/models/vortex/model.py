@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dse.models.columns import Columns
-from dse.models.cost.parameters import COST_ACCURACY, COST_NAMES
+from dse.models.cost.parameters import COST_ACCURACY, COST_ERRORS, COST_NAMES
 from dse.models.detail import Detail
 from dse.models.interface import Context, Demand, Metrics, Model
 from dse.models.simt import workload
@@ -53,11 +53,13 @@ class Vortex(Model[VortexParameters]):
     presets = Path(__file__).parent / "machines"
     default_machine = "vortex-2.2"
     accuracy = (
-        "Cycles are on average 0.9% from simx 2.2 over 292 runs (worst 14%), 1.8% from the 2.2 RTL"
+        "Cycles are on average 0.9% from simx 2.2 over 292 runs (worst 14%) and 2.8% on"
+        " unseen kernels, 1.8% from the 2.2 RTL"
         " over 16, and 5.7% from the 2022 RTL over 12 of sgemm. Instruction counts equal simx's."
         " Those runs are of ELF files; a kernel compiled here is not Vortex's own compiler's code."
         f" {COST_ACCURACY} The FPGA figures are within 8% of six published builds of 2021."
     )
+    errors = COST_ERRORS | dict.fromkeys(["cycles", "seconds", "ipc", "flops_per_cycle"], 0.028)
     limits = (
         "Vortex's compiler and runtime are modelled, not run, and their fixed costs are left out.",
         "Each launch starts with empty caches; copies and the last stores' drain take no time.",

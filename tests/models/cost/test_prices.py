@@ -82,7 +82,7 @@ def test_every_items_area_grows_with_the_node():
 
 
 def test_the_breakdown_has_two_digits_and_says_where_it_holds():
-    table, _ = breakdown([*ADDER, *ADDER], at(node=40, temperature=300), 1.0)
+    table, *_ = breakdown([*ADDER, *ADDER], at(node=40, temperature=300), 1.0)
     assert table.rows[0] == ["adders", "0.0056 mm²", "100%", "420 pJ", "45 µJ", "100%", "45 µW"]
     assert "40 nm, with hp devices at 300 K" in table.caption
     assert "14 nm (extrapolated)" in breakdown(ADDER, at(node=14))[0].caption
