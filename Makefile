@@ -47,5 +47,5 @@ generated: $(READY)
 	$(BIN)/python -m tests.generated
 
 pins:
-	uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra nvidia --group dev --universal --python-version 3.11 \
 	  --no-header --no-annotate -o requirements.txt

@@ -50,10 +50,11 @@ class SourceFile:
 class Module:
     """One compiled kernel file."""
 
-    language: Literal["cuda", "opencl", "elf"]
+    language: Literal["cuda", "opencl", "ptx", "elf"]
     files: tuple[SourceFile, ...]  # the first is the one that was compiled
     # The addresses of its global and constant variables in the trace, by their symbols in the IR.
     variables: dict[str, int] = field(default_factory=dict)
+    compiler: str = ""  # in words: what made its PTX, and whether ptxas counted its registers
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dse.errors import suggestion
 from dse.models.parameters import Scalar
 from dse.models.units import quantity
 
-_KERNEL_SUFFIXES = {".cu", ".cl", ".cuh"}
+_KERNEL_SUFFIXES = {".cu", ".cl", ".cuh", ".ptx"}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a workload is compiled for and executed on: all that a trace depends on."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 MAX_WARP_WIDTH = 32
 
@@ -9,6 +10,9 @@ MAX_WARP_WIDTH = 32
 class Target:
     """The instruction set and the warp of a machine."""
 
+    architecture: int = 0  # 0 for RV32; for PTX, ten times the compute capability
+    # `auto` is NVIDIA's compiler where it is installed and takes the file, and else clang.
+    compiler: Literal["auto", "nvidia", "clang"] = "auto"
     warp_width: int = MAX_WARP_WIDTH
     # With it, doubles, the math built-ins, min, max and select are instructions, as on a GPU.
     # Without, the machine is RV32IMAF, and calls library routines.
@@ -20,3 +24,12 @@ class Target:
     packs_blocks: bool = False
     ir_flags: tuple[str, ...] = ()  # for clang, from source to optimised IR
     code_flags: tuple[str, ...] = ()  # for clang, from that IR to RV32
+
+    @property
+    def pointer_size(self) -> int:
+        return 8 if self.architecture else 4
+
+    @property
+    def processor(self) -> str:
+        """The one that the compilers are given. They have dropped the oldest."""
+        return f"sm_{max(self.architecture, 50) if self.architecture else 35}"

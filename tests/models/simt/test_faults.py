@@ -94,7 +94,7 @@ def test_launches_that_cannot_be_meant_are_refused(gpu, faulty):
             "__global__ void j() {}\n__global__ void k() { j<<<1, 1>>>(); }",
             "k.cu:2: dynamic parallelism",
         ),
-        ("k.c", "", "must end in .cu for CUDA, or .cl for OpenCL"),
+        ("k.c", "", "must end in .cu for CUDA, .cl for OpenCL, or .ptx"),
     ],
 )
 def test_what_cannot_be_compiled_is_named(gpu, name, text, message):

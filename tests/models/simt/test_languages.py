@@ -8,6 +8,7 @@ from scipy import special
 from dse.errors import InputError
 from dse.models.simt.compiler import frontend, opencl_builtins
 from dse.models.simt.compiler.toolchain import clang
+from dse.models.simt.target import Target
 
 RNG = np.random.default_rng(0)
 
@@ -95,7 +96,7 @@ def test_every_opencl_built_in_compiles(tmp_path):
     names = [*opencl_builtins._patterns(), "convert_uchar4_sat_rtp", "convert_float2_rtz"]
     (path := tmp_path / "all.cl").write_text(f'constant char names[] = "{" ".join(names)}";')
     (scratch := tmp_path / "scratch").mkdir()
-    unit = frontend.preprocess(frontend.Source(path, "opencl"), 32, scratch)
+    unit = frontend.preprocess(frontend.Source(path, "opencl"), Target(), scratch)
     assert clang(*unit.flags, "-fsyntax-only", path, cwd=tmp_path) == ""
     assert "normalize" in (scratch / "builtins.h").read_text()
 

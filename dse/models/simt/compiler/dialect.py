@@ -1,4 +1,4 @@
-"""Rewriting a copy of a CUDA file, so that clang for RV32 reads it as nvcc would."""
+"""Rewriting a copy of a CUDA file, so that clang reads it as nvcc would."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,10 @@ COMMENT_OR_LITERAL = rb"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n
 _NVCC_HABITS = (
     (re.compile(rb"<<([ \t]+)<|<([ \t]+)<<"), rb"<<<\1\2"),
     (re.compile(rb"(<<<[^;]*?)(?:>>[ \t]+>|>[ \t]+>>)(?=\s*\()"), rb"\1>>>"),
-    (re.compile(rb"(?m)^([ \t]*(?:static |extern )?)(?=texture\s*<[^;()]*;)"), rb"\1__device__ "),
+    (
+        re.compile(rb"(?m)^([ \t]*(?:static |extern )?)(?=texture\s*<[^;()]*;)"),
+        rb"\1__DSE_TEXTURE ",
+    ),
 )
 # CUDA's `long` has 64 bits and RV32's has 32, so it becomes `long long`, and 1L becomes 1LL.
 _LONG = re.compile(
@@ -26,9 +29,12 @@ def _widened(found: re.Match[bytes]) -> bytes:
     return found[0].replace(b"long", b"long long") if is_long else found[0]
 
 
+def with_wide_longs(text: bytes) -> bytes:
+    return _LONG.sub(_widened, text)
+
+
 def for_clang(text: bytes, instances: Sequence[str]) -> bytes:
     """`instances` are the kernel templates to instantiate."""
-    text = _LONG.sub(_widened, text)
     for pattern, replacement in _NVCC_HABITS:
         text = pattern.sub(replacement, text)
     if instances:

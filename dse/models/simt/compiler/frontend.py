@@ -1,26 +1,29 @@
-"""From a kernel file, host code and all, to LLVM IR for NVPTX, whose data layout RV32 shares."""
+"""From a kernel file, host code and all, to LLVM IR for NVPTX. RV32 shares its 32-bit layout."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from dse.models.simt.compiler import opencl_builtins
-from dse.models.simt.compiler.dialect import for_clang
+from dse.models.simt.compiler import opencl_builtins, options
+from dse.models.simt.compiler.dialect import for_clang, with_wide_longs
 from dse.models.simt.compiler.host_code import without_host_code
 from dse.models.simt.compiler.toolchain import INCLUDE, CompileError, clang, home
+from dse.models.simt.target import Target
 
-Language = Literal["cuda", "opencl"]
-SUFFIXES: dict[str, Language] = {".cu": "cuda", ".cuh": "cuda", ".cl": "opencl", ".ocl": "opencl"}
+Language = Literal["cuda", "opencl", "ptx"]
+SUFFIXES: dict[str, Language] = {
+    ".cu": "cuda", ".cuh": "cuda", ".cl": "opencl", ".ocl": "opencl", ".ptx": "ptx",
+}  # fmt: skip
+PTX_VERSION = ("-Xclang", "-target-feature", "-Xclang", "+ptx80")
 
 _OPENCL = [
-    "--target=nvptx-nvidia-nvcl", "-march=sm_35", "-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc",
-    "-nogpulib", "-nostdinc", "-Wno-incompatible-pointer-types", "-Wno-implicit-int",
-    "-Wno-int-conversion",
+    "-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nogpulib", "-nostdinc",
+    "-Wno-incompatible-pointer-types", "-Wno-implicit-int", "-Wno-int-conversion",
 ]  # fmt: skip
 _CUDA = [
-    "-x", "cuda", "--target=riscv32-linux-musl", "-fsigned-char", "--cuda-device-only",
-    "--cuda-gpu-arch=sm_35", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "-nostdinc",
+    "-x", "cuda", "-fsigned-char", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent",
+    "-nostdinc",
     "-std=c++17", "-D_GNU_SOURCE", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
     "-Wno-register", "-Wno-dynamic-exception-spec", "-Wno-format-security", "-Wno-non-pod-varargs",
 ]  # fmt: skip
@@ -32,8 +35,8 @@ _LIBCXX = [
     "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
 ]  # fmt: skip
 _SYSTEM_FOLDERS = [
-    "libcxx/include", "libcxxabi/include", "include", "libc/include/riscv32-linux-musl",
-    "libc/include/generic-musl", "libc/include/riscv-linux-any", "libc/include/any-linux-any",
+    "libcxx/include", "libcxxabi/include", "include", "libc/include/{0}-linux-musl",
+    "libc/include/generic-musl", "libc/include/{1}-linux-any", "libc/include/any-linux-any",
 ]  # fmt: skip
 # Headers whose content is in cuda_device.h already, and those that cuda_samples.h stands for.
 _TOOLKIT_HEADERS = [
@@ -104,48 +107,68 @@ class Unit:
     files: dict[str, Path]  # the user's, by the names that clang gives them
     copies: dict[str, Path]  # what clang reads in place of CUDA files
     identifiers: frozenset[str]
+    stretches: tuple["Stretch", ...]  # the preprocessor's output
 
 
-def _cuda_flags(scratch: Path) -> list[str]:
+class Stretch(NamedTuple):
+    file: str
+    line: int  # the first
+    text: str
+
+
+def _cuda_flags(target: Target, scratch: Path) -> list[str]:
     stubs = scratch / "toolkit"
     stubs.mkdir(exist_ok=True)
     for name in _TOOLKIT_HEADERS + _SAMPLE_HEADERS:
         (stubs / f"{name}.h").write_text('#include "cuda_samples.h"\n' * (name in _SAMPLE_HEADERS))
-    folders = [stubs, *(home() / "lib" / folder for folder in _SYSTEM_FOLDERS)]
+    host = ("x86_64", "x86") if target.architecture else ("riscv32", "riscv")
+    folders = [stubs, *(home() / "lib" / folder.format(*host) for folder in _SYSTEM_FOLDERS)]
     return [
         *_CUDA,
+        *(f"--target={host[0]}-linux-musl", "--cuda-device-only"),
+        f"--cuda-gpu-arch={target.processor}",
         *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX),
         *(f"-isystem{folder}" for folder in folders),
     ]
 
 
-def _user_text(output: str, scratch: Path) -> list[tuple[str, int, str]]:
-    """The stretches of the preprocessor's output that are the user's: file, first line, text."""
+def _opencl_flags(target: Target) -> list[str]:
+    machine = "nvptx64" if target.architecture else "nvptx"
+    return [*_OPENCL, f"--target={machine}-nvidia-nvcl", f"-march={target.processor}"]
+
+
+def _stretches(output: str) -> tuple[Stretch, ...]:
     _, *parts = _MARKER.split(output)
-    own = ("<", str(INCLUDE), str(scratch), str(home()))
-    return [
-        (_unescaped(name), int(line), text)
+    return tuple(
+        Stretch(_unescaped(name), int(line), text)
         for line, name, _, text in zip(*[iter(parts)] * 4, strict=True)
-        if not _unescaped(name).startswith(own)
-    ]
+    )
 
 
 def _unescaped(name: str) -> str:
     return name.encode().decode("unicode_escape").encode("latin-1").decode()
 
 
-def _copied(files: dict[str, Path], source: Source, scratch: Path) -> dict[str, Path]:
+def _for_target(text: bytes, language: Language, target: Target) -> bytes:
+    return with_wide_longs(text) if language == "cuda" and not target.architecture else text
+
+
+def _copied(
+    files: dict[str, Path], source: Source, target: Target, scratch: Path
+) -> dict[str, Path]:
     copies = {name: scratch / f"copy{number}" for number, name in enumerate(files)}
     for name, copy in copies.items():
         instances = source.instances if files[name] == source.path else ()
-        copy.write_bytes(for_clang(files[name].read_bytes(), instances))
+        text = for_clang(files[name].read_bytes(), instances)
+        copy.write_bytes(_for_target(text, source.language, target))
     return copies
 
 
 def _preprocessed(flags: list[str], source: Source, scratch: Path) -> str:
     while True:
         try:
-            return clang(*flags, "-E", _input(source), cwd=source.path.parent)
+            # With Microsoft's extensions, macros are expanded in `#pragma unroll`.
+            return clang(*flags, "-E", "-fms-extensions", _input(source), cwd=source.path.parent)
         except CompileError as error:
             missing = _HOST_HEADER.search(str(error))
             stub = scratch / "toolkit" / missing[1] if missing else None
@@ -160,23 +183,28 @@ def _input(source: Source) -> str:
     return f"./{name}" if name.startswith(("-", "@")) else name
 
 
-def preprocess(source: Source, warp_width: int, scratch: Path) -> Unit:
+def preprocess(source: Source, target: Target, scratch: Path) -> Unit:
     """Find what a file includes and names. Raises CompileError."""
     cuda = source.language == "cuda"
     # The user's macros come after our headers, whose own names they must not replace.
     defines, builtins = scratch / "defines.h", scratch / "builtins.h"
-    defines.write_text("".join(f"#define {name} {value}\n" for name, value in source.defines))
+    macros = "".join(f"#define {name} {value}\n" for name, value in source.defines)
+    defines.write_bytes(_for_target(macros.encode(), source.language, target))
     builtins.write_text("")
-    flags = [*(_cuda_flags(scratch) if cuda else _OPENCL), f"-D__DSE_WARP_WIDTH={warp_width}"]
+    flags = _cuda_flags(target, scratch) if cuda else _opencl_flags(target)
+    flags += [f"-D__DSE_WARP_WIDTH={target.warp_width}", f"-D__DSE_PTX={target.architecture}"]
+    flags += PTX_VERSION if target.architecture else ()
     flags += [f"-isystem{INCLUDE}", "-I.", *(f"-I{folder}" for folder in source.include)]
     for header in (INCLUDE / f"{source.language}_device.h", builtins, defines):
         flags += ["-include", str(header)]
-    flags += source.options
-    stretches = _user_text(_preprocessed(flags, source, scratch), scratch)
+    flags += options.for_clang(source.options)
+    whole = _stretches(_preprocessed(flags, source, scratch))
+    own = ("<", str(INCLUDE), str(scratch), str(home()))
+    stretches = [stretch for stretch in whole if not stretch.file.startswith(own)]
     files = {name: source.path.parent / name for name, _, _ in stretches}
     files = {name: path for name, path in files.items() if path.is_file()}  # #line names any
     identifiers = frozenset(opencl_builtins.IDENTIFIER.findall("".join(t for *_, t in stretches)))
-    copies = _copied(files, source, scratch) if cuda else {}
+    copies = _copied(files, source, target, scratch) if cuda else {}
     for name, copy in copies.items():
         flags += ["-Xclang", "-remap-file", "-Xclang", f"{name};{copy}"]
     if not cuda:
@@ -185,7 +213,7 @@ def preprocess(source: Source, warp_width: int, scratch: Path) -> Unit:
                 line = first + text.count("\n", 0, image.start()) - 1
                 raise CompileError(f"{name}:{line}: images ({image[0]}) are not supported")
         builtins.write_text(opencl_builtins.prelude(identifiers))
-    return Unit(source, tuple(flags), files, copies, identifiers)
+    return Unit(source, tuple(flags), files, copies, identifiers, whole)
 
 
 def _set_host_code_aside(unit: Unit, complaints: str) -> bool:
@@ -217,13 +245,21 @@ def _ir(unit: Unit, *flags: str) -> str:
             raise CompileError("\n".join(shown))
 
 
-def optimised_ir(unit: Unit, flags: tuple[str, ...]) -> str:
-    """IR to run, with the types of the kernels' parameters in its debug information."""
+def _typed_ir(unit: Unit, *flags: str) -> str:
+    """With the types of the kernels' parameters in its debug information."""
     debug = ("--cuda-noopt-device-debug",) if unit.source.language == "cuda" else ()
-    return _ir(unit, "-O2", *_FULL_DEBUG, *debug, *flags)
+    return _ir(unit, *_FULL_DEBUG, *debug, *flags)
+
+
+def optimised_ir(unit: Unit, flags: tuple[str, ...]) -> str:
+    return _typed_ir(unit, "-O2", *flags)
+
+
+def unoptimised_ir(unit: Unit) -> str:
+    return _ir(unit, "-O3", "-Xclang", "-disable-llvm-passes", "-gline-directives-only")
 
 
 def analysis_ir(unit: Unit) -> str:
     """IR that is inlined and in SSA form, with arithmetic and loops as the source has them."""
-    options = (flag for option in _AS_WRITTEN for flag in ("-mllvm", option))
-    return _ir(unit, "-O1", "-gline-tables-only", *options)
+    passes = (flag for option in _AS_WRITTEN for flag in ("-mllvm", option))
+    return re.sub(r"(?m)^ +#dbg_.*\n", "", _typed_ir(unit, "-O1", *passes))

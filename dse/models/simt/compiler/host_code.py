@@ -12,9 +12,19 @@ from dse.models.simt.compiler.dialect import COMMENT_OR_LITERAL
 _DIRECTIVE = rb"(?m:^[ \t]*#(?:\\\r?\n|[^\n])*)"
 # Comments, literals and directives, whose brackets do not count.
 _OPAQUE = re.compile(COMMENT_OR_LITERAL + b"|" + _DIRECTIVE, re.DOTALL)
-_DEVICE = re.compile(rb"__(global|device|constant|shared)__|\bconstexpr\b")
+_SPACES = rb"(?:global|device|constant|shared|managed)"
+_DEVICE = re.compile(
+    rb"__%b__|__attribute__\(\(%b\b|\bconstexpr\b|__DSE_TEXTURE" % (_SPACES, _SPACES)
+)
+_TYPE_OR_CONSTANT = re.compile(
+    rb"\b(typedef|using|namespace|enum)\b|\b(struct|class|union)\b([^=]*\{|\s+\w+\s*;)"
+    rb"|^[^(]*\bconst\b[^*(]*="
+)
 _SCOPE = re.compile(rb"\s*(namespace\b[\w:\s]*|extern\s*)")
 _FUNCTION = re.compile(rb"\)[\w\s]*\Z")
+_ATTRIBUTE = re.compile(
+    rb"\b(?:__attribute__|__align__|alignas)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,8 @@ def _declarations(code: bytes) -> Iterator[_Declaration]:
                 start = mark.end()
                 continue
             if depth == 0:
-                body = mark.start() if _FUNCTION.search(code, start, mark.start()) else None
+                head = _ATTRIBUTE.sub(b"", code[start : mark.start()])
+                body = mark.start() if _FUNCTION.search(head) else None
             depth += 1
         elif mark[0] == b"}" and depth == 0:
             start = mark.end()
@@ -70,3 +81,14 @@ def without_host_code(text: bytes, places: Collection[tuple[int, int]]) -> bytes
                 start, end = each.body + 1, end - 1
             text = text[:start] + _blank(text[start:end]) + text[end:]
     return text
+
+
+def device_code(text: bytes) -> bytes:
+    """`text` with only what kernels can use: their own code, types and constants. Nothing moves."""
+    code, parts, done = _OPAQUE.sub(_spaces, text), [], 0
+    for each in _declarations(code):
+        declared = code[each.start : each.end]
+        if not _DEVICE.search(declared) and (each.body or not _TYPE_OR_CONSTANT.search(declared)):
+            parts += [text[done : each.start], _blank(text[each.start : each.end])]
+            done = each.end
+    return b"".join([*parts, text[done:]])

@@ -19,7 +19,6 @@ OPENCL_BODY = "__clang_ocl_kern_imp_"
 _PAGE = 1 << 16
 _MAX_DYNAMIC_SHARED = 1 << 20
 _SPACES: dict[str, Literal["shared", "constant"]] = {"3": "shared", "4": "constant"}
-_INLINE_ASSEMBLY = re.compile(r'^.* asm (?:\w+ )*"[^"].*$', re.MULTILINE)
 
 
 def _space(declaration: str) -> Literal["global", "shared", "constant"]:
@@ -34,7 +33,10 @@ def _parameters(ir: Ir, function: Function, program: dict[str, str]) -> tuple[Pa
     parameters, offset = [], 0
     for number, (declaration, node) in enumerate(zip(function.parameters, types, strict=True), 1):
         kind = ir.type(node)
-        offset = aligned(offset, min(kind.size & -kind.size, 128) or 1)
+        stated = ir.pointer_size == 8 and re.search(r" byval\(.* align (\d+)", declaration)
+        offset = aligned(
+            offset, int(stated[1]) if stated else min(kind.size & -kind.size, 128) or 1
+        )
         name = names.get(number) or f"argument {number}"
         parameters.append(Parameter(name, kind, offset, _space(declaration)))
         offset += kind.size
@@ -43,9 +45,6 @@ def _parameters(ir: Ir, function: Function, program: dict[str, str]) -> tuple[Pa
 
 def _kernel(ir: Ir, function: Function) -> Kernel:
     used = ir.reachable(function.symbol)
-    for name in used:
-        if name in ir.functions and (found := _INLINE_ASSEMBLY.search(ir.functions[name].body)):
-            raise CompileError(f"{ir.place(found[0])}: inline PTX (asm) is not supported")
     program = ir.node(function.attachment("dbg"))
     body = OPENCL_BODY + function.symbol
     required = ir.items(function.attachment("reqd_work_group_size"))
@@ -56,6 +55,7 @@ def _kernel(ir: Ir, function: Function) -> Kernel:
         parameters=_parameters(ir, function, program),
         shared=tuple(name for name in used if _space(ir.variables.get(name, "")) == "shared"),
         required_block=tuple(int(item.split()[1]) for item in required),
+        most_threads=int(ir.attribute(function, "nvvm.maxntid") or 0),
     )
 
 
@@ -63,7 +63,7 @@ def kernels(ir: Ir) -> list[Kernel]:
     return [_kernel(ir, f) for f in ir.functions.values() if " ptx_kernel " in f.head]
 
 
-def _demangled(symbol: str) -> str:
+def demangled(symbol: str) -> str:
     """The last name in a mangled variable's symbol."""
     name, rest = symbol, symbol if symbol.startswith("_Z") else ""
     while found := re.search(r"\d+", rest):
@@ -83,7 +83,7 @@ def _size(declaration: str) -> int:
 
 
 def variables(ir: Ir) -> list[Variable]:
-    """The named variables, each with an address. Literals and the like stay with the linker."""
+    """The named variables, with addresses for RV32. Literals and the like stay with the linker."""
     found, address = [], VARIABLE_BASE
     for symbol, declaration in ir.variables.items():
         described = re.search(r"!dbg (!\d+)", declaration)
@@ -97,12 +97,26 @@ def variables(ir: Ir) -> list[Variable]:
         size = _MAX_DYNAMIC_SHARED if external else 0 if whole else _size(declaration)
         kind = ir.type(node["type"]) if whole else Type("bytes", "opaque", size)
         alignment = re.search(r", align (\d+)", declaration)
-        name = ir.qualified_name(node) or _demangled(symbol)
+        name = ir.qualified_name(node) or demangled(symbol)
         place: Literal["global", "shared", "constant", "dynamic"] = "dynamic" if external else space
         found.append(
             Variable(name, symbol, place, kind, address, int(alignment[1]) if alignment else 4)
         )
+        if ir.pointer_size == 8:
+            continue
         address += aligned(kind.size, _PAGE) + 4 * _PAGE
         if address > VARIABLE_END:
             raise CompileError(f"with {name}, the file's variables take more than 176 MiB")
     return found
+
+
+def function_name(symbol: str) -> str:
+    """A mangled function's name, with its namespaces but without a template's arguments."""
+    start = re.match(r"_Z(N?)L?(?=\d)", symbol)
+    names: list[str] = []
+    rest = symbol[start.end() :] if start else ""
+    while start and (found := re.match(r"L?(\d+)", rest)) and (start[1] or not names):
+        end = found.end() + int(found[1])
+        names.append(rest[found.end() : end])
+        rest = rest[end:]
+    return "::".join(name for name in names if not name.startswith("_GLOBAL__N")) or symbol

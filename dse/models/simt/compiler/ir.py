@@ -8,6 +8,7 @@ from functools import cached_property
 from dse.models.simt.compiler.program import Member, Type
 
 NAME = r'(?:[-\w.$]+|"[^"]*")'
+DECLARATION = re.compile(rf"^declare [^@\n]*@({NAME})\(.*$", re.MULTILINE)
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?(.*)$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
 _OPAQUE = Type("void", "opaque", 0)
@@ -26,6 +27,11 @@ class Function:
     @cached_property
     def parameters(self) -> list[str]:
         return split_list(self.head[self._opening :])
+
+    @property
+    def internal_head(self) -> str:
+        linkage = r"^define (?:(?:internal|private|linkonce_odr|weak_odr|weak|dso_local|hidden) )*"
+        return re.sub(linkage, "define internal ", self.head)
 
     def attachment(self, name: str) -> str | None:
         found = re.search(rf" !{name} (!\d+)", self.head)
@@ -46,6 +52,10 @@ def split_list(text: str) -> list[str]:
     return [item for item in items if item]
 
 
+def renamed(text: str, names: dict[str, str]) -> str:
+    return re.sub(rf"@({NAME})", lambda found: "@" + names.get(found[1], found[1]), text)
+
+
 def _text(quoted: str) -> str:
     raw = re.sub(rb"\\([0-9A-F]{2})", lambda m: bytes.fromhex(m[1].decode()), quoted.encode())
     return raw.decode().strip('"')
@@ -56,6 +66,7 @@ class Ir:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self.pointer_size = 8 if 'target triple = "nvptx64' in text else 4
         self.functions = {}
         for match in re.finditer(rf"^define [^@\n]*@({NAME})\(.*$", text, re.MULTILINE):
             body = text[match.end() + 1 : text.index("\n}\n", match.end()) + 1]
@@ -71,6 +82,12 @@ class Ir:
             used = dict.fromkeys(re.findall(rf"@({NAME})", text or ""))
             found += [other for other in used if other not in found]
         return found
+
+    def attribute(self, function: Function, name: str) -> str | None:
+        group = re.search(r" (#\d+) ", function.head)
+        pattern = rf'^attributes {group[1] if group else "#"} = .*"{re.escape(name)}"="([^"]*)"'
+        found = re.search(pattern, self.text, re.MULTILINE)
+        return found[1] if found else None
 
     def node(self, reference: str | None) -> dict[str, str]:
         text = self._nodes.get(reference or "", "")
@@ -105,7 +122,7 @@ class Ir:
             return Type(name, "unsigned" if "unsigned" in encoding else "int", size)
         if tag in ("pointer_type", "reference_type"):
             element = self.type(base, follow=False) if follow else _OPAQUE
-            return Type(f"{element.name} *", "pointer", 4, element)
+            return Type(f"{element.name} *", "pointer", self.pointer_size, element)
         if tag == "array_type":
             element = self.type(base, follow=follow)
             ranges = [self.node(item).get("count", "0") for item in self.items(node["elements"])]

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from dse.models.simt import isa
 from dse.models.simt.compiler.interface import OPENCL_BODY
-from dse.models.simt.compiler.ir import NAME, Function, Ir, split_list
+from dse.models.simt.compiler.ir import DECLARATION, Function, Ir, renamed, split_list
 from dse.models.simt.compiler.program import Kernel, Variable
+from dse.models.simt.compiler.toolchain import CompileError
 from dse.models.simt.isa import Atomic, Csr, Shuffle, Special
 
 _DROPPED = re.compile(
@@ -35,7 +36,7 @@ _SELECT = re.compile(
 _OWN_ATOMIC = re.compile(
     r"= atomicrmw (?:volatile )?(fadd|uinc_wrap|udec_wrap) (ptr.*), ((i32|float) \S+) \w+, align 4"
 )
-_DECLARATION = re.compile(rf"^declare [^@\n]*@({NAME})\(.*$", re.MULTILINE)
+_INLINE_ASSEMBLY = re.compile(r'^.* asm (?:\w+ )*"[^"].*$', re.MULTILINE)
 _PURE, _ORDERED = "memory(none) willreturn nounwind", "convergent nounwind"
 
 
@@ -84,10 +85,6 @@ def _specials() -> dict[str, tuple[str, list[str], str, bool]]:
     return table
 
 
-def _renamed(text: str, names: dict[str, str]) -> str:
-    return re.sub(rf"@({NAME})", lambda found: "@" + names.get(found[1], found[1]), text)
-
-
 def _define_externals(text: str, hardware_math: bool) -> str:
     table = _primitives() | (_specials() if hardware_math else {})
     names = {"printf": "__dse_printf", "vprintf": "__dse_vprintf"}
@@ -104,7 +101,7 @@ def _define_externals(text: str, hardware_math: bool) -> str:
             names[name] = name.removeprefix("__dse_")
         return found[0]
 
-    text = _renamed(_DECLARATION.sub(definition, text), names)
+    text = renamed(DECLARATION.sub(definition, text), names)
     # The barrier's number is always 0, and would cost an instruction.
     return text.replace('x0, x0, x0, x0", "r,~{memory}"(i32 %a0)', 'x0, x0, x0, x0", "~{memory}"()')
 
@@ -156,8 +153,7 @@ def _entry(function: Function, kernel: Kernel) -> str:
 
 
 def _internal(function: Function) -> str:
-    linkage = r"^define (?:(?:internal|private|linkonce_odr|weak_odr|weak|dso_local|hidden) )*"
-    head = re.sub(linkage, "define internal ", function.head)
+    head = function.internal_head
     if function.symbol.startswith(OPENCL_BODY):
         head = re.sub(r" #\d+ ", f" alwaysinline convergent {_ATTRIBUTES} ", head)
     return f"{head}\n{function.body}"
@@ -175,6 +171,9 @@ def _placed(declaration: str, variable: Variable) -> str:
 def lower(
     ir: Ir, kernels: Sequence[Kernel], variables: Sequence[Variable], hardware_math: bool
 ) -> str:
+    for name in (name for kernel in kernels for name in ir.reachable(kernel.symbol)):
+        if name in ir.functions and (found := _INLINE_ASSEMBLY.search(ir.functions[name].body)):
+            raise CompileError(f"{ir.place(found[0])}: inline PTX (asm) cannot run on RISC-V")
     text, by_symbol = ir.text, {kernel.symbol: kernel for kernel in kernels}
     for function in ir.functions.values():
         kernel = by_symbol.get(function.symbol)

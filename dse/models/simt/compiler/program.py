@@ -58,8 +58,11 @@ class Kernel:
     parameters: tuple[Parameter, ...]
     shared: tuple[str, ...]  # the symbols of the shared variables that it uses
     required_block: tuple[int, ...] = ()
+    most_threads: int = 0  # in a block, by `__launch_bounds__`
     entry: int = 0  # instruction
-    registers: int = 0
+    registers: int = 0  # of a thread; 0 where they are not known
+    spill_stores: int = 0  # bytes, as ptxas counts them
+    spill_loads: int = 0
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,16 @@ class Module:
         element = numpy_type(data.element) if data.element else array.dtype
         texels = array.nbytes // element.itemsize
         height = len(array) if len(array.shape) > 1 and texels > len(array) else 1
-        self.set(name, {"data": array, "width": texels // height, "height": height})
+        self.set(
+            name,
+            {
+                "data": array,
+                "addressMode": (1, 1, 1),
+                "width": texels // height,
+                "height": height,
+                "pitch": texels // height,
+            },
+        )
 
 
 class Gpu:
@@ -212,13 +221,13 @@ class Gpu:
         include: _Path | Sequence[_Path] = (),
         options: str | Sequence[str] = (),
     ) -> Module:
-        """Compile a `.cu` or `.cl` file. Paths are relative to the host file."""
+        """Compile a `.cu`, `.cl` or `.ptx` file. Paths are relative to the host file."""
         path = (self._folder / file).resolve()
         if not path.is_file():
             beside = [p.name for p in path.parent.glob("*") if p.suffix.lower() in SUFFIXES]
             raise InputError(f"there is no file {file}{suggestion(path.name, beside)}")
         if path.suffix.lower() not in SUFFIXES:
-            raise InputError(f"{path.name} must end in .cu for CUDA, or .cl for OpenCL")
+            raise InputError(f"{path.name} must end in .cu for CUDA, .cl for OpenCL, or .ptx")
         folders = [include] if isinstance(include, str | PathLike) else include
         macros = (
             (name, str(1 if value is None else int(value) if isinstance(value, bool) else value))

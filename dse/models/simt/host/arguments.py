@@ -14,7 +14,7 @@ _CODES = {"int": "i", "unsigned": "u", "bool": "u", "float": "f", "pointer": "u"
 
 
 def numpy_type(kind: Type) -> np.dtype[Any]:
-    """The dtype with a C type's layout. A pointer is a uint32."""
+    """The dtype with a C type's layout. A pointer is an unsigned integer."""
     if kind.kind == "array" and kind.element and kind.element.size:
         return np.dtype((numpy_type(kind.element), (kind.size // kind.element.size,)))
     if kind.kind == "struct" and kind.members:
@@ -77,9 +77,9 @@ def _described(value: object) -> str:
 def _pointer(value: object, kind: Type, what: str) -> bytes:
     if isinstance(value, DeviceArray):
         check_elements(value, kind.element, what)
-        return value.address.to_bytes(4, "little")
+        return value.address.to_bytes(kind.size, "little")
     if value is None:
-        return bytes(4)
+        return bytes(kind.size)
     raise InputError(f"{what} is a pointer, and was given {_described(value)}; use gpu.array(...)")
 
 

@@ -31,7 +31,7 @@ class DeviceArray:
 
     @property
     def address(self) -> int:
-        """As a kernel sees it, for a 4-byte pointer inside another array."""
+        """As a kernel sees it, for a pointer inside another array."""
         return self.allocation.address + self.start
 
     def _view(self) -> NDArray[Any]:

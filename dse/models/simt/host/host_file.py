@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from dse.errors import InputError
+from dse.models.interface import Infeasible, TimedOut
 from dse.models.simt.host.api import Gpu
 from dse.models.simt.host.device import Device
 from dse.models.simt.host.named_files import named_files
@@ -112,7 +113,7 @@ def run_host_file(path: Path, arguments: Mapping[str, object], device: Device) -
     began = time.time_ns()
     try:
         run_host(run, path.parent, device)
-    except MemoryError:
+    except (MemoryError, Infeasible, TimedOut):
         raise
     except (Exception, SystemExit) as error:
         raise _explained(error, path) from error

@@ -15,7 +15,21 @@
 #define __managed__ __attribute__((device))
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(n) __attribute__((aligned(n)))
-#define __launch_bounds__(...)
+#if __DSE_PTX
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#undef __CUDA_ARCH__
+#define __DSE_TIMES_TEN(n) n##0
+#define __DSE_ARCH(n) __DSE_TIMES_TEN(n)
+#define __CUDA_ARCH__ __DSE_ARCH(__DSE_PTX)
+typedef long __dse_long;
+typedef unsigned long __dse_ulong;
+#else
+/* Only the limit is kept: the count of blocks is a hint to NVIDIA's register allocator. */
+#define __launch_bounds__(threads, ...) __attribute__((launch_bounds(threads)))
+/* A user's `long` has 64 bits, as on the machines that CUDA is written for: see dialect.py. */
+typedef long long __dse_long;
+typedef unsigned long long __dse_ulong;
+#endif
 #define __grid_constant__
 
 #define __DSE_DEVICE static inline __attribute__((device, always_inline, nodebug))
@@ -33,7 +47,7 @@
 __DSE_VECTORS(char, signed char) __DSE_VECTORS(uchar, unsigned char)
 __DSE_VECTORS(short, short) __DSE_VECTORS(ushort, unsigned short)
 __DSE_VECTORS(int, int) __DSE_VECTORS(uint, unsigned)
-__DSE_VECTORS(long, long long) __DSE_VECTORS(ulong, unsigned long long)
+__DSE_VECTORS(long, __dse_long) __DSE_VECTORS(ulong, __dse_ulong)
 __DSE_VECTORS(longlong, long long) __DSE_VECTORS(ulonglong, unsigned long long)
 __DSE_VECTORS(float, float) __DSE_VECTORS(double, double)
 
@@ -61,23 +75,32 @@ __device__ const int warpSize = __DSE_WARP_WIDTH;
 
 /* The device's overloads must be declared before the C library's. */
 #include "cuda_math.h"
-#include "cuda_threads.h"
+#if __DSE_PTX
+#include "cuda_ptx.h"
+#else
+#include "cuda_rv32.h"
+#endif
+#include "cuda_atomics.h"
 
 extern "C" {
 __device__ int printf(const char *, ...);
 __device__ void *malloc(__SIZE_TYPE__);
 __device__ void free(void *);
+#if __DSE_PTX
+__device__ void __assertfail(const char *, const char *, unsigned, const char *, __SIZE_TYPE__);
+__DSE_DEVICE void __assert_fail(const char *claim, const char *file, int line, const char *in) {
+  __assertfail(claim, file, line, in, 1);
+}
+#else
 __device__ __attribute__((noreturn)) void __assert_fail(const char *, const char *, int,
                                                         const char *);
+#endif
 }
 __DSE_DEVICE void *memcpy(void *to, const void *from, __SIZE_TYPE__ n) {
   return __builtin_memcpy(to, from, n);
 }
 __DSE_DEVICE void *memset(void *to, int x, __SIZE_TYPE__ n) { return __builtin_memset(to, x, n); }
-__DSE_DEVICE long clock() { return __dse_clock(); }
-__DSE_DEVICE long long clock64() { return __dse_clock(); }
 __DSE_DEVICE void __trap() { __builtin_trap(); }
-template <class T> __DSE_DEVICE T __ldg(const T *at) { return *at; }
 
 #include <limits.h>
 #include <math.h>
@@ -87,8 +110,7 @@ template <class T> __DSE_DEVICE T __ldg(const T *at) { return *at; }
 #include <sys/types.h>
 #include <time.h>
 
-/* A user's `long` has 64 bits, as on the machines that CUDA is written for: see dialect.py. */
-typedef unsigned long long __dse_ulong;
+#if !__DSE_PTX
 #define ulong __dse_ulong
 #undef LONG_MAX
 #undef LONG_MIN
@@ -96,5 +118,7 @@ typedef unsigned long long __dse_ulong;
 #define LONG_MAX LLONG_MAX
 #define LONG_MIN LLONG_MIN
 #define ULONG_MAX ULLONG_MAX
+#endif
 
+#include "cuda_textures.h"
 #include "cuda_host.h"

@@ -1,5 +1,5 @@
 /* Enough of CUDA's runtime API for a file's host code to pass the type checker. It never runs,
- * so each call takes any arguments. Texture references are here too: a fetch is a plain load. */
+ * so each call takes any arguments. */
 #pragma once
 
 typedef enum cudaError {
@@ -80,32 +80,5 @@ F(cudaOccupancyMaxPotentialBlockSize) F(cudaBindTexture) F(cudaBindTexture2D)
 F(cudaBindTextureToArray) F(cudaUnbindTexture) F(cudaProfilerStart) F(cudaProfilerStop)
 #undef F
 
-enum cudaTextureReadMode { cudaReadModeElementType };
-enum cudaTextureFilterMode { cudaFilterModePoint };
-enum cudaTextureAddressMode { cudaAddressModeClamp, cudaAddressModeWrap };
-enum { cudaTextureType1D = 1, cudaTextureType2D };
-enum cudaChannelFormatKind {
-  cudaChannelFormatKindSigned, cudaChannelFormatKindUnsigned, cudaChannelFormatKindFloat
-};
-struct cudaChannelFormatDesc { int x, y, z, w; cudaChannelFormatKind f; };
 template <class T> cudaChannelFormatDesc cudaCreateChannelDesc();
 cudaChannelFormatDesc cudaCreateChannelDesc(int, int, int, int, cudaChannelFormatKind);
-
-template <class T, int dimensions = 1, cudaTextureReadMode = cudaReadModeElementType>
-struct texture {
-  const T *data;
-  int width, height, normalized;
-  cudaTextureFilterMode filterMode;
-  cudaTextureAddressMode addressMode[3];
-  cudaChannelFormatDesc channelDesc;
-};
-template <class T, int D> __DSE_DEVICE T tex1Dfetch(const texture<T, D> &from, int x) {
-  return (unsigned)x < from.width * from.height ? from.data[x] : T{};
-}
-template <class T, int D> __DSE_DEVICE T tex2D(const texture<T, D> &from, float x, float y) {
-  int column = min(max((int)x, 0), from.width - 1), row = min(max((int)y, 0), from.height - 1);
-  return from.data[row * from.width + column];
-}
-template <class T, int D> __DSE_DEVICE T tex1D(const texture<T, D> &from, float x) {
-  return tex2D(from, x, 0);
-}

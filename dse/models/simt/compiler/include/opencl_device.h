@@ -9,8 +9,9 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
-typedef unsigned int size_t, uintptr_t, cl_mem_fence_flags;
-typedef int ptrdiff_t, intptr_t;
+typedef unsigned int cl_mem_fence_flags;
+typedef __SIZE_TYPE__ size_t, uintptr_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t, intptr_t;
 
 #define __DSE_VECTOR(T, N) typedef T T##N __attribute__((ext_vector_type(N)));
 #define __DSE_VECTORS(T) \
