@@ -37,7 +37,8 @@ def _constant(node: ast.expr) -> Scalar | None:
 def _read(path: Path, _stamp: tuple[int, int]) -> Signature:
     if path.suffix.lower() in _KERNEL_SUFFIXES:
         raise ValueError(
-            f"{path.name} is a kernel file; a workload is the Python host file that launches it"
+            f"{path.name} is a kernel file; a workload is the Python host file that launches it,"
+            " or on the gpu model a CUDA program"
         )
     try:
         tree = ast.parse(path.read_bytes(), path.name)

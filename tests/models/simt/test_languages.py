@@ -7,7 +7,7 @@ from scipy import special
 
 from dse.errors import InputError
 from dse.models.simt.compiler import frontend, opencl_builtins
-from dse.models.simt.compiler.toolchain import clang
+from dse.models.toolchain import clang
 from dse.models.simt.target import Target
 
 RNG = np.random.default_rng(0)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dse.models.simt.compiler.toolchain import clang, zig
+from dse.models.toolchain import clang, zig
 
 REFERENCE = Path(__file__).parent / "reference"
 WORKLOADS = Path(__file__).parents[3] / "config/workloads/vortex"

@@ -18,12 +18,13 @@ from dse.models.simt.compiler.linking import Cached, link
 from dse.models.simt.compiler.lowering import lower
 from dse.models.simt.compiler.program import Program
 from dse.models.simt.compiler.ptx_build import Built
-from dse.models.simt.compiler.toolchain import CompileError
 from dse.models.simt.execution import Module, SourceFile
 from dse.models.simt.target import Target
+from dse.models.toolchain import CompileError
 
 EXECUTABLE, INSTRUCTIONS, ANALYSIS_IR = "kernels.elf", "instructions.npy", "analysis.ll"
 PTX, _PROGRAM = "kernels.ptx", "program.json"
+_OF_THE_WARP = {"warpSize", "cooperative_groups"}
 _LIBRARY = re.compile(r"/cuda[^/]*/(.*/)?include/|^/usr/include/|/site-packages/")
 
 
@@ -47,6 +48,7 @@ def _module(language: Language, files: Mapping[str, Path], compiler: str = "") -
         SourceFile(name, path.read_text(encoding="utf-8-sig", errors="replace"))
         for name, path in files.items()
     )
+    assert language not in ("c", "c++")
     return Module(language, tuple(texts), compiler=compiler)
 
 
@@ -72,17 +74,6 @@ def _build_rv32(unit: Unit, target: Target, cached: Cached, scratch: Path, folde
         np.save(folder / INSTRUCTIONS, table)
     module = _module(unit.source.language, unit.files)
     _save(Program(module, tuple(kernels), tuple(variables)), folder)
-
-
-def _inputs(unit: Unit) -> tuple[Path, ...]:
-    found = dict.fromkeys(path.resolve() for path in unit.files.values())
-    for path in list(found):
-        for name in re.findall(r'#\s*include\s*"([^"\n]+)"', path.read_text(errors="replace")):
-            for folder in (path.parent, unit.source.path.parent, *unit.source.include):
-                found[(folder / name).resolve()] = None
-                if (folder / name).exists():
-                    break
-    return tuple(found)
 
 
 def _machine(target: Target) -> list[object]:
@@ -122,7 +113,7 @@ def compile_source(
             "files": [[name, path] for name, path in unit.files.items()],
             "source": [source.language, source.defines, source.options, source.instances],
             "target": _machine(target),
-            "warp": target.warp_width if "warpSize" in unit.identifiers else None,
+            "warp": target.warp_width if _OF_THE_WARP & unit.identifiers else None,
             "analysis": analysis_ir,
         }
 
@@ -136,4 +127,4 @@ def compile_source(
                 _build_rv32(unit, target, cached, scratch, folder)
 
         folder = cached(recipe, build)
-    return Compiled(_saved(folder), folder, _inputs(unit))
+    return Compiled(_saved(folder), folder, unit.inputs())

@@ -5,57 +5,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from dse.models.simt.compiler import opencl_builtins, options
+from dse.models.simt.compiler import headers, opencl_builtins, options
 from dse.models.simt.compiler.dialect import for_clang, with_wide_longs
+from dse.models.simt.compiler.headers import INCLUDE
 from dse.models.simt.compiler.host_code import without_host_code
-from dse.models.simt.compiler.toolchain import INCLUDE, CompileError, clang, home
 from dse.models.simt.target import Target
+from dse.models.toolchain import CompileError, clang, home
 
-Language = Literal["cuda", "opencl", "ptx"]
+Language = Literal["cuda", "opencl", "ptx", "c", "c++"]  # the last two in a whole program
 SUFFIXES: dict[str, Language] = {
     ".cu": "cuda", ".cuh": "cuda", ".cl": "opencl", ".ocl": "opencl", ".ptx": "ptx",
 }  # fmt: skip
 PTX_VERSION = ("-Xclang", "-target-feature", "-Xclang", "+ptx80")
 
-_OPENCL = [
-    "-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nogpulib", "-nostdinc",
-    "-Wno-incompatible-pointer-types", "-Wno-implicit-int", "-Wno-int-conversion",
+_OLD_C = ["-Wno-incompatible-pointer-types", "-Wno-implicit-int", "-Wno-int-conversion"]
+_OPENCL = ["-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-nogpulib", "-nostdinc", *_OLD_C]
+_C = [
+    "-x", "c", "-std=gnu11", *_OLD_C, "-Wno-implicit-function-declaration", "-Wno-return-mismatch",
+    "-Wno-incompatible-function-pointer-types",
 ]  # fmt: skip
-_CUDA = [
-    "-x", "cuda", "-fsigned-char", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent",
-    "-nostdinc",
-    "-std=c++17", "-D_GNU_SOURCE", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
+_CPLUSPLUS = [
+    "-std=gnu++17", "-D_GNU_SOURCE", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
     "-Wno-register", "-Wno-dynamic-exception-spec", "-Wno-format-security", "-Wno-non-pod-varargs",
 ]  # fmt: skip
-_LIBCXX = [
-    "ABI_VERSION=1", "ABI_NAMESPACE=__1", "HAS_MUSL_LIBC=1", "HAS_LOCALIZATION=1",
-    "HAS_WIDE_CHARACTERS=1", "HAS_FILESYSTEM=1", "HAS_THREADS=1", "HAS_THREAD_API_PTHREAD=1",
-    "HAS_MONOTONIC_CLOCK=1", "HAS_RANDOM_DEVICE=1", "PSTL_BACKEND_SERIAL",
-    "HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
-    "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
+_CUDA = [
+    "-x", "cuda", *_CPLUSPLUS, "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent",
+    "-Xclang", "-target-sdk-version=11.7",  # which sets how <<<...>>> calls the runtime
 ]  # fmt: skip
-_SYSTEM_FOLDERS = [
-    "libcxx/include", "libcxxabi/include", "include", "libc/include/{0}-linux-musl",
-    "libc/include/generic-musl", "libc/include/{1}-linux-any", "libc/include/any-linux-any",
-]  # fmt: skip
-# Headers whose content is in cuda_device.h already, and those that cuda_samples.h stands for.
-_TOOLKIT_HEADERS = [
-    "cuda", "cuda_runtime", "cuda_runtime_api", "cuda_profiler_api", "device_launch_parameters",
-    "builtin_types", "device_functions", "device_atomic_functions", "driver_types",
-    "driver_functions", "math_functions", "vector_types", "vector_functions", "host_defines",
-    "texture_types", "texture_fetch_functions", "channel_descriptor", "sm_11_atomic_functions",
-    "sm_12_atomic_functions",
-]  # fmt: skip
-_SAMPLE_HEADERS = [
-    "helper_cuda", "helper_functions", "helper_string", "helper_timer", "omp", "error",
-]  # fmt: skip
-# Libraries for the host alone. Their headers are empty here, and code that uses them is set aside.
-_HOST_HEADER = re.compile(
-    r"fatal error: '((?:(?:GL|GLUT|GLFW|OpenGL|thrust|opencv2?|boost|nvtx3)/(?:\w+/)*|cublas|cufft"
-    r"|cusparse|cusolver|cudnn|curand\.|nvml|nvToolsExt|cuda_gl|cutil(?!_math)|shr[UQ]|helper_(?!math)"
-    r"|rendercheck|windows\.|conio\.|mpi\.|omp\.|error\.)[\w.]*)' file not found",
-    re.IGNORECASE,
-)
 _ERROR = re.compile(r"^(.*?):(\d+):(\d+): error: ", re.MULTILINE)
 _MOST_RETRIES, _MOST_SHOWN = 8, 4000
 _TO_IR = [
@@ -77,11 +53,13 @@ _AS_WRITTEN = (
     "-force-remove-attribute=noinline",  # the analyser sees only the kernel's own body
 )
 _IMAGES = re.compile(r"\b(image[123]d\w*_t|sampler_t)\b")
+_QUOTED_INCLUDE = re.compile(r'#\s*include\s*"([^"\n]+)"')
 _MARKER = re.compile(r'^# (\d+) "(.*)"(.*)$', re.MULTILINE)
 _LAUNCH_ON_DEVICE = re.compile(
     r"^(\S.*?:\d+):\d+: error: .*(kernel launch from"
     r"|__global__ function '.*' in __(global|device)__"
-    r"|call to global function .* not configured|'cudaConfigureCall' in __(global|device)__)",
+    r"|call to global function .* not configured"
+    r"|'__cudaPushCallConfiguration' in __(global|device)__)",
     re.MULTILINE,
 )
 
@@ -109,32 +87,22 @@ class Unit:
     identifiers: frozenset[str]
     stretches: tuple["Stretch", ...]  # the preprocessor's output
 
+    def inputs(self) -> tuple[Path, ...]:
+        """The files read, and those that would be if they existed."""
+        found = dict.fromkeys(path.resolve() for path in self.files.values())
+        for path in list(found):
+            for name in _QUOTED_INCLUDE.findall(path.read_text(errors="replace")):
+                for folder in (path.parent, self.source.path.parent, *self.source.include):
+                    found[(folder / name).resolve()] = None
+                    if (folder / name).exists():
+                        break
+        return tuple(found)
+
 
 class Stretch(NamedTuple):
     file: str
     line: int  # the first
     text: str
-
-
-def _cuda_flags(target: Target, scratch: Path) -> list[str]:
-    stubs = scratch / "toolkit"
-    stubs.mkdir(exist_ok=True)
-    for name in _TOOLKIT_HEADERS + _SAMPLE_HEADERS:
-        (stubs / f"{name}.h").write_text('#include "cuda_samples.h"\n' * (name in _SAMPLE_HEADERS))
-    host = ("x86_64", "x86") if target.architecture else ("riscv32", "riscv")
-    folders = [stubs, *(home() / "lib" / folder.format(*host) for folder in _SYSTEM_FOLDERS)]
-    return [
-        *_CUDA,
-        *(f"--target={host[0]}-linux-musl", "--cuda-device-only"),
-        f"--cuda-gpu-arch={target.processor}",
-        *(f"-D_LIBCPP_{setting}" for setting in _LIBCXX),
-        *(f"-isystem{folder}" for folder in folders),
-    ]
-
-
-def _opencl_flags(target: Target) -> list[str]:
-    machine = "nvptx64" if target.architecture else "nvptx"
-    return [*_OPENCL, f"--target={machine}-nvidia-nvcl", f"-march={target.processor}"]
 
 
 def _stretches(output: str) -> tuple[Stretch, ...]:
@@ -164,39 +132,38 @@ def _copied(
     return copies
 
 
+def _clang(source: Source, *flags: object) -> str:
+    name = source.path.name
+    try:
+        return clang(*flags, f"./{name}" if name[0] in "-@" else name, cwd=source.path.parent)
+    except CompileError as error:
+        raise CompileError(str(error).replace(f"{INCLUDE}/", "")) from None
+
+
+def run_clang(unit: Unit, *flags: object) -> str:
+    return _clang(unit.source, *flags, *unit.flags)
+
+
 def _preprocessed(flags: list[str], source: Source, scratch: Path) -> str:
     while True:
         try:
             # With Microsoft's extensions, macros are expanded in `#pragma unroll`.
-            return clang(*flags, "-E", "-fms-extensions", _input(source), cwd=source.path.parent)
+            return _clang(source, *flags, "-E", "-fms-extensions")
         except CompileError as error:
-            missing = _HOST_HEADER.search(str(error))
-            stub = scratch / "toolkit" / missing[1] if missing else None
-            if source.language != "cuda" or stub is None or stub.exists():
+            if source.language != "cuda" or not headers.stand_in(str(error), scratch):
                 raise
-            stub.parent.mkdir(parents=True, exist_ok=True)
-            stub.write_text("")
 
 
-def _input(source: Source) -> str:
-    name = source.path.name
-    return f"./{name}" if name.startswith(("-", "@")) else name
-
-
-def preprocess(source: Source, target: Target, scratch: Path) -> Unit:
-    """Find what a file includes and names. Raises CompileError."""
-    cuda = source.language == "cuda"
+def _unit(source: Source, flags: list[str], target: Target, scratch: Path) -> Unit:
     # The user's macros come after our headers, whose own names they must not replace.
     defines, builtins = scratch / "defines.h", scratch / "builtins.h"
     macros = "".join(f"#define {name} {value}\n" for name, value in source.defines)
     defines.write_bytes(_for_target(macros.encode(), source.language, target))
     builtins.write_text("")
-    flags = _cuda_flags(target, scratch) if cuda else _opencl_flags(target)
     flags += [f"-D__DSE_WARP_WIDTH={target.warp_width}", f"-D__DSE_PTX={target.architecture}"]
-    flags += PTX_VERSION if target.architecture else ()
     flags += [f"-isystem{INCLUDE}", "-I.", *(f"-I{folder}" for folder in source.include)]
-    for header in (INCLUDE / f"{source.language}_device.h", builtins, defines):
-        flags += ["-include", str(header)]
+    ours = [INCLUDE / f"{source.language}_device.h"] * (source.language in ("cuda", "opencl"))
+    flags += [flag for header in (*ours, builtins, defines) for flag in ("-include", str(header))]
     flags += options.for_clang(source.options)
     whole = _stretches(_preprocessed(flags, source, scratch))
     own = ("<", str(INCLUDE), str(scratch), str(home()))
@@ -204,16 +171,41 @@ def preprocess(source: Source, target: Target, scratch: Path) -> Unit:
     files = {name: source.path.parent / name for name, _, _ in stretches}
     files = {name: path for name, path in files.items() if path.is_file()}  # #line names any
     identifiers = frozenset(opencl_builtins.IDENTIFIER.findall("".join(t for *_, t in stretches)))
-    copies = _copied(files, source, target, scratch) if cuda else {}
+    copies = _copied(files, source, target, scratch) if source.language == "cuda" else {}
     for name, copy in copies.items():
         flags += ["-Xclang", "-remap-file", "-Xclang", f"{name};{copy}"]
-    if not cuda:
+    if source.language == "opencl":
         for name, first, text in stretches:
             if image := _IMAGES.search(text):
                 line = first + text.count("\n", 0, image.start()) - 1
                 raise CompileError(f"{name}:{line}: images ({image[0]}) are not supported")
         builtins.write_text(opencl_builtins.prelude(identifiers))
     return Unit(source, tuple(flags), files, copies, identifiers, whole)
+
+
+def preprocess(source: Source, target: Target, scratch: Path) -> Unit:
+    """Find what a file includes and names. Raises CompileError."""
+    if source.language == "cuda":
+        host = headers.system_flags("x86_64" if target.architecture else "riscv32", scratch)
+        flags = [*_CUDA, *host, "--cuda-device-only", f"--cuda-gpu-arch={target.processor}"]
+    else:
+        machine = "nvptx64" if target.architecture else "nvptx"
+        flags = [*_OPENCL, f"--target={machine}-nvidia-nvcl", f"-march={target.processor}"]
+    if target.architecture:
+        flags += [*PTX_VERSION, "-fno-strict-return"]
+    return _unit(source, flags, target, scratch)
+
+
+def preprocess_for_host(source: Source, architecture: int, processor: str, scratch: Path) -> Unit:
+    """As `preprocess`, for the side of a whole program that runs on this machine."""
+    target = Target(architecture=architecture)
+    flags = {
+        "c": _C,
+        "c++": ["-x", "c++", *_CPLUSPLUS, "-fno-strict-return"],
+        "cuda": [*_CUDA, "--cuda-host-only", "-fno-strict-return"],
+    }[source.language]
+    system = headers.system_flags(processor, scratch, cplusplus=source.language != "c")
+    return _unit(source, [*flags, *system], target, scratch)
 
 
 def _set_host_code_aside(unit: Unit, complaints: str) -> bool:
@@ -231,9 +223,8 @@ def _ir(unit: Unit, *flags: str) -> str:
     complaints: list[str] = []
     while True:
         limit = ["-ferror-limit=0"] * bool(complaints)
-        arguments = (*_TO_IR, *flags, *limit, *unit.flags, _input(unit.source))
         try:
-            return clang(*arguments, cwd=unit.source.path.parent)
+            return run_clang(unit, *_TO_IR, *flags, *limit)
         except CompileError as error:
             complaints.append(str(error))
         if launch := _LAUNCH_ON_DEVICE.search(complaints[-1]):

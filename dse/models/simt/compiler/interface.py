@@ -12,8 +12,8 @@ from dse.models.simt.compiler.program import (
     Type,
     Variable,
 )
-from dse.models.simt.compiler.toolchain import CompileError
 from dse.models.simt.instructions import aligned
+from dse.models.toolchain import CompileError
 
 OPENCL_BODY = "__clang_ocl_kern_imp_"
 _PAGE = 1 << 16

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from dse.models.simt.compiler.headers import INCLUDE
 from dse.models.simt.compiler.program import CONSTANTS_BASE, Variable
-from dse.models.simt.compiler.toolchain import INCLUDE, CompileError, clang, home, zig
 from dse.models.simt.instructions import CODE_BASE
 from dse.models.simt.target import Target
+from dse.models.toolchain import CompileError, clang, home, zig
 
 Cached = Callable[[Mapping[str, Any], Callable[[Path], object]], Path]
 
@@ -61,11 +62,11 @@ class _Libraries:
 
         def build(folder: Path) -> None:
             cpu = "-mcpu=generic_rv32+m+f" + "+d" * self.hardware_math
-            caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], f"{folder}/zig")
+            cache = folder / "zig"
             options = ("-OReleaseFast", "-fstrip", "-ffunction-sections", "-fdata-sections")
             output = ("-fno-builtin", "-femit-bin=library.o")
-            zig("build-obj", source, cpu, *flags, *options, *output, cwd=folder, variables=caches)
-            shutil.rmtree(folder / "zig", ignore_errors=True)
+            zig("build-obj", source, cpu, *flags, *options, *output, cwd=folder, cache_in=cache)
+            shutil.rmtree(cache, ignore_errors=True)
 
         return self._built(source, build)
 

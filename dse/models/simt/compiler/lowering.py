@@ -11,8 +11,8 @@ from dse.models.simt import isa
 from dse.models.simt.compiler.interface import OPENCL_BODY
 from dse.models.simt.compiler.ir import DECLARATION, Function, Ir, renamed, split_list
 from dse.models.simt.compiler.program import Kernel, Variable
-from dse.models.simt.compiler.toolchain import CompileError
 from dse.models.simt.isa import Atomic, Csr, Shuffle, Special
+from dse.models.toolchain import CompileError
 
 _DROPPED = re.compile(
     r"^target (?:triple|datalayout).*$|^ +#dbg_.*\n|^@llvm\.compiler\.used.*$|^\$.* = comdat .*$"

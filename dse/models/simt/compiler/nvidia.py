@@ -10,7 +10,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from dse.models.simt.compiler.toolchain import CompileError
+from dse.models.toolchain import CompileError
 
 INSTALL = "pip install 'dse[nvidia]'"
 _NVRTC, _PTXAS = "cuda_nvrtc/lib/libnvrtc.so.12", "cuda_nvcc/bin/ptxas"

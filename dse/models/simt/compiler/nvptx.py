@@ -11,9 +11,9 @@ from dse.models.simt.compiler import frontend, options
 from dse.models.simt.compiler.frontend import Unit
 from dse.models.simt.compiler.interface import OPENCL_BODY
 from dse.models.simt.compiler.ir import DECLARATION, Ir, renamed
-from dse.models.simt.compiler.toolchain import clang
 from dse.models.simt.isa import Special
 from dse.models.simt.target import Target
+from dse.models.toolchain import clang
 
 _MATH = re.compile(r"(?:__dse_|llvm\.)([a-z\d]+?)(f|\.f32|\.f64|)")
 _LIBRARY = {function.name.lower() for function in Special if function > Special.ROUND}

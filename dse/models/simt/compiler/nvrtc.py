@@ -7,11 +7,15 @@ from pathlib import Path
 from dse.models.simt.compiler import nvidia, options
 from dse.models.simt.compiler.dialect import for_clang
 from dse.models.simt.compiler.frontend import Unit
+from dse.models.simt.compiler.headers import INCLUDE
 from dse.models.simt.compiler.host_code import device_code, without_host_code
-from dse.models.simt.compiler.toolchain import INCLUDE, CompileError
 from dse.models.simt.target import Target
+from dse.models.toolchain import CompileError
 
-_FLAGS = ("-std=c++17", "-default-device", "-lineinfo", "-w", "-device-int128", f"-I{INCLUDE}")
+_FLAGS = (
+    "-std=c++17", "-default-device", "-lineinfo", "-w",
+    "-device-int128", f"-I{INCLUDE}", "-D__DSE_WARP_WIDTH=32",
+)  # fmt: skip
 _ERROR = re.compile(r"^(.*?)\((\d+)\): error", re.MULTILINE)
 _MOST_RETRIES = 8
 
@@ -25,7 +29,7 @@ def _text(unit: Unit) -> tuple[bytes, list[tuple[str, int]]]:
             own = [f'#line {first} "{quoted}"', *text.split("\n")[1:-1]]
             lines += own
             places += [(file, number) for number in range(first - 1, first - 1 + len(own))]
-        elif previous in unit.files and Path(file).is_relative_to(INCLUDE):
+        elif previous in unit.files and Path(file).is_relative_to(INCLUDE) and "omp.h" not in file:
             lines.append(f'#include "{file}"')
             places.append(("", 0))
         previous = file

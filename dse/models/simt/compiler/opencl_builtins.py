@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from dse.models.simt.compiler.toolchain import INCLUDE
+from dse.models.simt.compiler.headers import INCLUDE
 
 _BITS = {"char": 8, "short": 16, "int": 32, "long": 64, "float": 32, "double": 64}
 _SIGNED = {8: "char", 16: "short", 32: "int", 64: "long", 128: "_BitInt(128)"}

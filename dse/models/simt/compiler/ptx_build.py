@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from dse.models.simt.compiler.frontend import Source, Unit
 from dse.models.simt.compiler.ir import Ir
 from dse.models.simt.compiler.nvidia import Usage
 from dse.models.simt.compiler.program import Kernel, Variable
-from dse.models.simt.compiler.toolchain import CompileError
 from dse.models.simt.target import Target
+from dse.models.toolchain import CompileError
 
 MOST_STATIC_SHARED = 48 << 10
 _NEWEST_PTX = "8.8"  # that our ptxas reads
@@ -121,29 +121,36 @@ def _first_error(error: CompileError) -> str:
     return " ".join(next((line for line in lines if "error" in line), lines[0]).split())[:200]
 
 
-def _spelling(symbol: str, present: set[str], asked: str = "") -> str | None:
-    """The name in PTX of a symbol of clang's IR, unless it was optimised away."""
-    forms = (asked, symbol, symbol.strip('"').replace(".", "_$_"))
-    return next((form for form in forms if form in present), None)
+def _with_clangs_names(translation: nvidia.Translation, ir: Ir) -> nvidia.Translation:
+    """So that the IR, the PTX and the host's side of a program agree on what is not exported."""
+    named = [(k.name, k.symbol) for k in interface.kernels(ir)]
+    named += [(f"&{v.name}", v.symbol) for v in interface.variables(ir)]
+    names = {translation.symbols.get(name, symbol): symbol for name, symbol in named}
+    names = {theirs: ours for theirs, ours in names.items() if theirs != ours}
+    if not names:
+        return translation
+    pattern = rf"(?<![\w$%.])({'|'.join(map(re.escape, names))})(?=_param_\d|[^\w$])"
+    text = re.sub(pattern, lambda found: names[found[1]], translation.ptx)
+    usage = {names.get(symbol, symbol): each for symbol, each in translation.usage.items()}
+    return nvidia.Translation(text, {}, usage)
 
 
-def _matched(translation: nvidia.Translation, ir: Ir, files: Sequence[str], compiler: str) -> Built:
-    """The IR's kernels and variables, by their names in the PTX."""
-    text, asked = translation.ptx, translation.symbols
+def _matched(
+    text: str, usage: Mapping[str, Usage], ir: Ir, files: Sequence[str], compiler: str
+) -> Built:
+    """The IR's kernels, and those of its variables that were not optimised away."""
     present = {*_ENTRY.findall(text), *_VARIABLE.findall(text)}
     variables = {
         variable.symbol: replace(variable, symbol=symbol, address=0)
         for variable in interface.variables(ir)
-        if (symbol := _spelling(variable.symbol, present, asked.get(f"&{variable.name}", "")))
+        if (symbol := variable.symbol.strip('"').replace(".", "_$_")) in present
     }
     kernels = []
     for kernel in interface.kernels(ir):
-        symbol = _spelling(kernel.symbol, present) or asked.get(kernel.name, "")
-        if symbol not in present:
+        if kernel.symbol not in present:
             raise CompileError(f"kernel {kernel.name} is missing from the PTX")
         shared = tuple(variables[name].symbol for name in kernel.shared if name in variables)
-        usage = asdict(translation.usage.get(symbol, Usage()))
-        kernels.append(replace(kernel, symbol=symbol, shared=shared, **usage))
+        kernels.append(replace(kernel, shared=shared, **asdict(usage.get(kernel.symbol, Usage()))))
     text = _with_users_lines(text, files)
     return Built(text, tuple(kernels), tuple(variables.values()), compiler)
 
@@ -167,8 +174,8 @@ def compiled(unit: Unit, ir: Ir, target: Target, scratch: Path) -> Built:
     if _uses_nvidia(target) and source.language == "cuda":
         words = f"NVRTC {nvidia.versions()[0]}; registers and spills are those of its ptxas"
         try:
-            built = _matched(nvrtc.translate(unit, target, _expressions(ir)), ir, files, words)
-            return _check(built, source.path.name)
+            made = _with_clangs_names(nvrtc.translate(unit, target, _expressions(ir)), ir)
+            return _check(_matched(made.ptx, made.usage, ir, files, words), source.path.name)
         except CompileError as error:
             _check_complaint(error, kernels)
             if target.compiler == "nvidia":
@@ -177,7 +184,7 @@ def compiled(unit: Unit, ir: Ir, target: Target, scratch: Path) -> Built:
     text = nvptx.ptx(unit, target, nvidia.libdevice() if _uses_nvidia(target) else None, scratch)
     _check(Built(text, (), (), ""), source.path.name)
     usage, words = _counted(text, kernels, source, target)
-    built = _matched(nvidia.Translation(text, {}, usage), ir, files, f"{by}; {words}")
+    built = _matched(text, usage, ir, files, f"{by}; {words}")
     return _check(built, source.path.name)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from dse.errors import InputError, suggestion
+from dse.models.interface import Infeasible
 from dse.models.simt.compiler.frontend import SUFFIXES, Source
 from dse.models.simt.compiler.program import Kernel, Variable
 from dse.models.simt.execution import Shape
@@ -24,6 +25,13 @@ from dse.models.simt.host.device import Device, Geometry
 
 _Path = str | PathLike[str]
 _MAX_GRID, _MAX_BLOCK = (2**31 - 1, 65535, 65535), (MAX_THREADS, MAX_THREADS, 64)
+_FILTERS, _ADDRESSING = ("point", "linear"), ("wrap", "clamp", "mirror", "border")  # CUDA's order
+
+
+def _mode(given: str, modes: Sequence[str]) -> int:
+    if given not in modes:
+        raise InputError(f"a texture has no mode {given!r} there; use {' or '.join(modes)}")
+    return modes.index(given)
 
 
 def _count(value: Any, what: str, least: int) -> int:
@@ -113,6 +121,11 @@ class Module:
             raise InputError(f"block is {block!r}; it may have {MAX_THREADS} threads at most")
         if kernel.required_block not in ((), _padded(threads)):
             raise InputError(f"kernel {name} requires block={kernel.required_block}")
+        if 0 < kernel.most_threads < math.prod(threads):
+            raise Infeasible(
+                f"kernel {name} has __launch_bounds__({kernel.most_threads}), and was launched"
+                f" with {math.prod(threads)} threads in a block"
+            )
         dimensions = max(len(blocks), len(threads))
         geometry = Geometry(
             _padded(blocks), _padded(threads), dimensions, _count(shared, "shared", 0)
@@ -144,30 +157,48 @@ class Module:
         memory = self._device.heap.memory
         return DeviceArray(dtype.shape or (1,), dtype.base, allocation, memory, self._device.copied)
 
+    def _bytes_of(self, symbol: str) -> DeviceArray | None:
+        if (allocation := self._loaded.variables.get(symbol)) is None:
+            return None
+        memory, byte = self._device.heap.memory, np.dtype(np.uint8)
+        return DeviceArray((allocation.size,), byte, allocation, memory, self._device.copied)
+
+    def _static_shared(self, kernel: Kernel) -> int:
+        variables = (v for v in self._loaded.program.variables if v.space == "shared")
+        return sum(v.type.size for v in variables if v.symbol in kernel.shared)
+
     def set(self, name: str, value: Any) -> None:
         """Give a variable a value, as an argument would be given: structs may hold arrays."""
         target, raw = self.variable(name), pack(value, self._variable(name).type, name)
         target.set(np.frombuffer(raw, target.dtype))
 
-    def bind_texture(self, name: str, array: DeviceArray) -> None:
-        """Let a texture reference read an array of one or two dimensions."""
+    def bind_texture(
+        self,
+        name: str,
+        array: DeviceArray,
+        *,
+        normalized: bool = False,
+        filter: str = "point",
+        address: str = "clamp",
+    ) -> None:
+        """Let a texture reference read an array of up to three dimensions."""
         data = next((m.type for m in self._variable(name).type.members if m.name == "data"), None)
         if data is None:
             raise InputError(f"{name} is not a texture")
         check_elements(array, data.element, name)
         element = numpy_type(data.element) if data.element else array.dtype
-        texels = array.nbytes // element.itemsize
-        height = len(array) if len(array.shape) > 1 and texels > len(array) else 1
-        self.set(
-            name,
-            {
-                "data": array,
-                "addressMode": (1, 1, 1),
-                "width": texels // height,
-                "height": height,
-                "pitch": texels // height,
-            },
-        )
+        shape = list(array.shape)  # whose last axis may hold the channels of one texel or of many
+        shape[-1] = shape[-1] * array.dtype.itemsize // element.itemsize
+        if element.itemsize > array.dtype.itemsize and shape[-1] == 1 and len(shape) > 1:
+            shape.pop()
+        width, height = [*shape[::-1], 1][:2]
+        fields = {"width": width, "height": height, "depth": math.prod(shape[:-2]), "pitch": width}
+        modes = {
+            "normalized": bool(normalized),
+            "filterMode": _mode(filter, _FILTERS),
+            "addressMode": [_mode(address, _ADDRESSING)] * 3,
+        }
+        self.set(name, {"data": array, **fields, **modes})
 
 
 class Gpu:

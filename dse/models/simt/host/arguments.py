@@ -99,6 +99,8 @@ def _parts(value: Any, kind: Type, what: str) -> list[tuple[int, Any, Type, str]
         ]
     else:
         listed = value.ravel() if isinstance(value, np.ndarray) else value
+        if len(slots) == 1 and isinstance(value, numbers.Real):  # as for a __half
+            listed = [value]
         if not isinstance(listed, tuple | list | np.ndarray) or len(listed) != len(slots):
             raise InputError(
                 f"{what} is a {kind.name} of {len(slots)} values, and was given {_described(value)}"
@@ -110,11 +112,12 @@ def _parts(value: Any, kind: Type, what: str) -> list[tuple[int, Any, Type, str]
 def pack(value: Any, kind: Type, what: str) -> bytes:
     """`value` as the bytes of a `kind`.
 
-    A struct may be a dict, whose missing members are zero, a tuple, a NumPy record or bytes.
+    A struct may be a dict, whose missing members are zero, a tuple or a NumPy record.
+    Anything may be given as its bytes.
     """
-    if kind.kind == "pointer":
+    if kind.kind == "pointer" and not isinstance(value, bytes):
         return _pointer(value, kind, what)
-    if kind.kind in _CODES:
+    if kind.kind in _CODES and not isinstance(value, bytes):
         return _number(value, kind, what)
     is_record = isinstance(value, np.ndarray | np.void) and value.dtype.kind == "V"
     if is_record or isinstance(value, bytes) or kind.kind == "opaque":

@@ -1,7 +1,11 @@
 /* CUDA's complex numbers. */
 #pragma once
+#ifndef __CUDACC__
+#include <math.h>
+#include "cuda_types.h"
+#endif
 
-#define F(C, T, f, make) \
+#define __DSE_COMPLEX(C, T, f, make) \
   typedef T##2 C; \
   static __DSE_BOTH C make(T x, T y) { return {x, y}; } \
   static __DSE_BOTH T cuCreal##f(C z) { return z.x; } \
@@ -16,7 +20,7 @@
     const T norm = b.x * b.x + b.y * b.y; \
     return {z.x / norm, z.y / norm}; \
   }
-F(cuFloatComplex, float, f, make_cuFloatComplex) F(cuDoubleComplex, double, , make_cuDoubleComplex)
+__DSE_COMPLEX(cuFloatComplex, float, f, make_cuFloatComplex)
+__DSE_COMPLEX(cuDoubleComplex, double, , make_cuDoubleComplex)
 typedef cuFloatComplex cuComplex;
 #define make_cuComplex make_cuFloatComplex
-#undef F

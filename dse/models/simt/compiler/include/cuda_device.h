@@ -1,62 +1,34 @@
 /* What nvcc gives every file: qualifiers, vector types, thread ids and the device functions. */
 #pragma once
 #pragma clang system_header
+#include "cuda_types.h"
 #include "device.h"
 
 #define __CUDACC__ 1
 #define __NVCC__ 1
-#define CUDA_VERSION 11070
-#define CUDART_VERSION 11070
-#define __host__ __attribute__((host))
-#define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
-#define __shared__ __attribute__((shared))
-#define __constant__ __attribute__((constant))
-#define __managed__ __attribute__((device))
-#define __forceinline__ inline __attribute__((always_inline))
-#define __align__(n) __attribute__((aligned(n)))
+#define __CUDACC_VER_MAJOR__ 11
+#define __CUDACC_VER_MINOR__ 7
+#define __grid_constant__
 #if __DSE_PTX
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#else
+/* Only the limit is kept: the count of blocks is a hint to NVIDIA's register allocator. */
+#define __launch_bounds__(threads, ...) __attribute__((launch_bounds(threads)))
+#endif
+#if __DSE_PTX && defined __CUDA_ARCH__
 #undef __CUDA_ARCH__
 #define __DSE_TIMES_TEN(n) n##0
 #define __DSE_ARCH(n) __DSE_TIMES_TEN(n)
 #define __CUDA_ARCH__ __DSE_ARCH(__DSE_PTX)
-typedef long __dse_long;
-typedef unsigned long __dse_ulong;
-#else
-/* Only the limit is kept: the count of blocks is a hint to NVIDIA's register allocator. */
-#define __launch_bounds__(threads, ...) __attribute__((launch_bounds(threads)))
-/* A user's `long` has 64 bits, as on the machines that CUDA is written for: see dialect.py. */
-typedef long long __dse_long;
-typedef unsigned long long __dse_ulong;
 #endif
-#define __grid_constant__
-
+/* In a whole program, cudart.c keeps the variables of this section equal on the two sides. */
+#ifdef __CUDA_ARCH__
+#define __DSE_MIRRORED
+#else
+#define __DSE_MIRRORED __attribute__((section("dse_mirrored"), used))
+#endif
+#define __managed__ __device__ __DSE_MIRRORED
 #define __DSE_DEVICE static inline __attribute__((device, always_inline, nodebug))
-#define __DSE_BOTH inline __attribute__((host, device, always_inline, nodebug))
-
-#define __DSE_VECTORS(name, T) \
-  struct name##1 { T x; }; \
-  struct __align__(2 * sizeof(T)) name##2 { T x, y; }; \
-  struct name##3 { T x, y, z; }; \
-  struct __align__(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; }; \
-  static __DSE_BOTH name##1 make_##name##1(T x) { return {x}; } \
-  static __DSE_BOTH name##2 make_##name##2(T x, T y) { return {x, y}; } \
-  static __DSE_BOTH name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
-  static __DSE_BOTH name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-__DSE_VECTORS(char, signed char) __DSE_VECTORS(uchar, unsigned char)
-__DSE_VECTORS(short, short) __DSE_VECTORS(ushort, unsigned short)
-__DSE_VECTORS(int, int) __DSE_VECTORS(uint, unsigned)
-__DSE_VECTORS(long, __dse_long) __DSE_VECTORS(ulong, __dse_ulong)
-__DSE_VECTORS(longlong, long long) __DSE_VECTORS(ulonglong, unsigned long long)
-__DSE_VECTORS(float, float) __DSE_VECTORS(double, double)
-
-struct dim3 {
-  unsigned x, y, z;
-  __DSE_BOTH constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
-  __DSE_BOTH constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
-  __DSE_BOTH constexpr operator uint3() const { return {x, y, z}; }
-};
 
 /* These are objects and not macros, because host code often names its own variables so. */
 #define __DSE_AXIS(reg, axis) \
@@ -88,7 +60,7 @@ __device__ void *malloc(__SIZE_TYPE__);
 __device__ void free(void *);
 #if __DSE_PTX
 __device__ void __assertfail(const char *, const char *, unsigned, const char *, __SIZE_TYPE__);
-__DSE_DEVICE void __assert_fail(const char *claim, const char *file, int line, const char *in) {
+__DSE_DEVICE void __assert_fail(const char *claim, const char *file, unsigned line, const char *in) {
   __assertfail(claim, file, line, in, 1);
 }
 #else
@@ -120,5 +92,4 @@ __DSE_DEVICE void __trap() { __builtin_trap(); }
 #define ULONG_MAX ULLONG_MAX
 #endif
 
-#include "cuda_textures.h"
 #include "cuda_host.h"

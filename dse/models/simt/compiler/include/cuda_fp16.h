@@ -1,27 +1,44 @@
-/* CUDA's half precision. A half is stored as one, and converted in software to be computed with. */
+/* CUDA's half precision: instructions where PTX has them, and otherwise by way of float. */
 #pragma once
+#ifndef __CUDACC__
+#include <math.h>
+#include "cuda_types.h"
+#endif
 
-struct __half {
-  _Float16 value;
-  __half() = default;
-  __DSE_BOTH __half(float x) : value(x) {}
-  __DSE_BOTH operator float() const { return value; }
-#define F(op) __DSE_BOTH __half &operator op##=(float x) { return *this = float(value) op x; }
-  F(+) F(-) F(*) F(/)
-#undef F
-};
-struct __align__(4) __half2 { __half x, y; };
+#if __DSE_PTX && defined __CUDA_ARCH__
+static __DSE_BOTH unsigned short __dse_half_of(float x) {
+  unsigned short bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+}
+static __DSE_BOTH float __dse_half_value(unsigned short bits) {
+  float x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+  return x;
+}
+#else
+static __DSE_BOTH unsigned short __dse_half_of(float x) {
+  return __builtin_bit_cast(unsigned short, (_Float16)x);
+}
+static __DSE_BOTH float __dse_half_value(unsigned short bits) {
+  return __builtin_bit_cast(_Float16, bits);
+}
+#endif
+
+/* clang's types are those that a host file's arrays are checked against. */
+#ifdef __CUDACC_RTC__
+#define __DSE_STORED unsigned short
+#else
+#define __DSE_STORED _Float16
+#endif
+#define _H __half
+#define _H2 __half2
+#define __DSE_NAMED(before, after) before##half##after
+#define __DSE_PAIRED(before, after) before##half2##after
+#define __DSE_HALVES __halves2half2
+#define __DSE_KIND "f16"
+#define __DSE_SINCE 53
+#include "cuda_halves.h"
+
 typedef __half half;
 typedef __half2 half2;
-
-static __DSE_BOTH __half __float2half(float x) { return x; }
-static __DSE_BOTH __half __float2half_rn(float x) { return x; }
-static __DSE_BOTH float __half2float(__half x) { return x; }
-static __DSE_BOTH __half2 __floats2half2_rn(float x, float y) { return {x, y}; }
-static __DSE_BOTH float2 __half22float2(__half2 a) { return {a.x, a.y}; }
-__DSE_DEVICE __half __hfma(__half a, __half b, __half c) { return a * b + c; }
-#define F(name, op) \
-  __DSE_DEVICE __half __h##name(__half a, __half b) { return a op b; } \
-  __DSE_DEVICE __half2 __h##name##2(__half2 a, __half2 b) { return {a.x op b.x, a.y op b.y}; }
-F(add, +) F(sub, -) F(mul, *) F(div, /)
-#undef F

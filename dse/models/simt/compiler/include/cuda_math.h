@@ -1,4 +1,4 @@
-/* CUDA's mathematical functions and intrinsics. The fast forms are the accurate ones. */
+/* CUDA's mathematical functions and intrinsics. On RV32 the fast forms are the accurate ones. */
 #pragma once
 
 template <bool, class T> struct __dse_if {};
@@ -26,6 +26,9 @@ using __dse_mixed = typename __dse_if<
 F(sqrt) F(fabs) F(floor) F(ceil) F(trunc) F(rint) F(round)
 F(exp) F(exp2) F(log) F(log2) F(log10) F(sin) F(cos)
 #undef F
+#if __DSE_PTX
+#define __dse_rsqrtf __nvvm_rsqrt_approx_f
+#endif
 #define F(name) __DSE_MATH1(name, __dse_##name##f(x), __dse_##name(x))
 __DSE_UNARY(F)
 #undef F
@@ -37,8 +40,16 @@ __DSE_BINARY(F)
 #undef F
 __DSE_MATH1(nearbyint, rint(x), rint(x))
 __DSE_MATH1(rcbrt, 1 / cbrt(x), 1 / cbrt(x))
-__DSE_MATH1(sinpi, sin(remainder(x, 2.f) * 3.14159265f), sin(remainder(x, 2.) * 3.141592653589793))
-__DSE_MATH1(cospi, cos(remainder(x, 2.f) * 3.14159265f), cos(remainder(x, 2.) * 3.141592653589793))
+/* The angle is reduced before pi is brought in, so that whole and half turns are exact. */
+template <class T> __DSE_DEVICE T __dse_sinpi(T x) {
+  const T turn = remainder(x, (T)2), part = fmin(fabs(turn), 1 - fabs(turn));
+  return part == 0 ? copysign((T)0, x) : copysign(sin(part * (T)3.141592653589793), turn);
+}
+template <class T> __DSE_DEVICE T __dse_cospi(T x) {
+  return sin(((T)0.5 - fabs(remainder(x, (T)2))) * (T)3.141592653589793);
+}
+__DSE_MATH1(sinpi, __dse_sinpi(x), __dse_sinpi(x))
+__DSE_MATH1(cospi, __dse_cospi(x), __dse_cospi(x))
 __DSE_MATH1(normcdf, erfc(x * -0.70710678f) / 2, erfc(x * -0.7071067811865476) / 2)
 __DSE_MATH2(fdim, x <= y ? 0 : x - y, x <= y ? 0 : x - y)
 __DSE_MATH2(rhypot, 1 / hypot(x, y), 1 / hypot(x, y))
@@ -59,8 +70,8 @@ __DSE_DEVICE float pow(float x, int n) { return powf(x, n); }
   } \
   __DSE_DEVICE void sincos##f(T x, T *s, T *c) { *s = sin(x), *c = cos(x); } \
   __DSE_DEVICE void sincospi##f(T x, T *s, T *c) { *s = sinpi(x), *c = cospi(x); } \
-  __DSE_DEVICE long lrint##f(T x) { return rint(x); } \
-  __DSE_DEVICE long lround##f(T x) { return round(x); } \
+  __DSE_DEVICE __dse_long lrint##f(T x) { return rint(x); } \
+  __DSE_DEVICE __dse_long lround##f(T x) { return round(x); } \
   __DSE_DEVICE long long llrint##f(T x) { return rint(x); } \
   __DSE_DEVICE long long llround##f(T x) { return round(x); }
 F(double, ) F(float, f) F(float, )
@@ -85,17 +96,30 @@ F(float) F(double)
 G(int) G(long) G(long long) F(double, float, double) F(double, double, float)
 #undef G
 #undef F
-__DSE_DEVICE long labs(long x) { return abs(x); }
+__DSE_DEVICE __dse_long labs(__dse_long x) { return abs(x); }
 __DSE_DEVICE long long llabs(long long x) { return abs(x); }
 __DSE_DEVICE unsigned umin(unsigned x, unsigned y) { return min(x, y); }
 __DSE_DEVICE unsigned umax(unsigned x, unsigned y) { return max(x, y); }
 
+#if __DSE_PTX
+__DSE_DEVICE float __log2f(float x) { return __nvvm_lg2_approx_f(x); }
+__DSE_DEVICE float __logf(float x) { return __log2f(x) * 0.693147181f; }
+__DSE_DEVICE float __log10f(float x) { return __log2f(x) * 0.301029996f; }
+__DSE_DEVICE float __expf(float x) { return __nvvm_ex2_approx_f(x * 1.44269504f); }
+__DSE_DEVICE float __exp10f(float x) { return __nvvm_ex2_approx_f(x * 3.32192809f); }
+__DSE_DEVICE float __powf(float x, float y) { return __nvvm_ex2_approx_f(y * __log2f(x)); }
+__DSE_DEVICE float __sinf(float x) { return __nvvm_sin_approx_f(x); }
+__DSE_DEVICE float __cosf(float x) { return __nvvm_cos_approx_f(x); }
+__DSE_DEVICE float __fdividef(float x, float y) { return __nvvm_div_approx_f(x, y); }
+__DSE_DEVICE float __tanf(float x) { return __fdividef(__sinf(x), __cosf(x)); }
+#else
 #define F(name) __DSE_DEVICE float __##name(float x) { return name(x); }
 F(expf) F(exp10f) F(logf) F(log2f) F(log10f) F(sinf) F(cosf) F(tanf)
 #undef F
 __DSE_DEVICE float __powf(float x, float y) { return powf(x, y); }
-__DSE_DEVICE void __sincosf(float x, float *s, float *c) { sincosf(x, s, c); }
 __DSE_DEVICE float __fdividef(float x, float y) { return x / y; }
+#endif
+__DSE_DEVICE void __sincosf(float x, float *s, float *c) { *s = __sinf(x), *c = __cosf(x); }
 __DSE_DEVICE float fdividef(float x, float y) { return x / y; }
 __DSE_DEVICE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 __DSE_DEVICE float __frsqrt_rn(float x) { return rsqrtf(x); }
@@ -113,11 +137,21 @@ F(float, f) F(double, d)
 #undef F
 #undef G
 
+/* As PTX's cvt: it saturates, and gives NaN as 0 from a float to 32 bits, else as the top bit. */
+template <class T, class From> __DSE_DEVICE T __dse_whole(From x) {
+#if __DSE_PTX
+  return x;
+#else
+  constexpr T top = (T)1 << (8 * sizeof(T) - 1), least = top < 0 ? top : 0, most = ~least;
+  if (x != x) return sizeof(T) + sizeof(From) == 8 ? 0 : top;
+  return x >= (From)most ? most : x <= (From)least ? least : (T)x;
+#endif
+}
 #define G(from, name, T) \
-  __DSE_DEVICE T __##from##2##name##_rz(from x) { return x; } \
-  __DSE_DEVICE T __##from##2##name##_rn(from x) { return rint(x); } \
-  __DSE_DEVICE T __##from##2##name##_rd(from x) { return floor(x); } \
-  __DSE_DEVICE T __##from##2##name##_ru(from x) { return ceil(x); } \
+  __DSE_DEVICE T __##from##2##name##_rz(from x) { return __dse_whole<T>(x); } \
+  __DSE_DEVICE T __##from##2##name##_rn(from x) { return __dse_whole<T>(rint(x)); } \
+  __DSE_DEVICE T __##from##2##name##_rd(from x) { return __dse_whole<T>(floor(x)); } \
+  __DSE_DEVICE T __##from##2##name##_ru(from x) { return __dse_whole<T>(ceil(x)); } \
   __DSE_DEVICE from __##name##2##from##_rn(T x) { return x; }
 #define F(from) \
   G(from, int, int) G(from, uint, unsigned) G(from, ll, long long) G(from, ull, unsigned long long)
@@ -137,8 +171,13 @@ __DSE_DEVICE double __hiloint2double(int high, int low) {
   return __longlong_as_double((unsigned long long)high << 32 | (unsigned)low);
 }
 
-__DSE_DEVICE int __mul24(int x, int y) { return x * y; }
-__DSE_DEVICE unsigned __umul24(unsigned x, unsigned y) { return x * y; }
+#if __DSE_PTX
+__DSE_DEVICE int __mul24(int x, int y) { return __nvvm_mul24_i(x, y); }
+__DSE_DEVICE unsigned __umul24(unsigned x, unsigned y) { return __nvvm_mul24_ui(x, y); }
+#else
+__DSE_DEVICE int __mul24(int x, int y) { return (unsigned)(_BitInt(24))x * (int)(_BitInt(24))y; }
+__DSE_DEVICE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
+#endif
 __DSE_DEVICE int __mulhi(int x, int y) { return (long long)x * y >> 32; }
 __DSE_DEVICE unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long long)x * y >> 32; }
 __DSE_DEVICE long long __mul64hi(long long x, long long y) { return (_BitInt(128))x * y >> 64; }

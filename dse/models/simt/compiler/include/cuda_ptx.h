@@ -44,10 +44,65 @@ template <class T> __DSE_DEVICE T __ldg(const T *at) {
   union Whole { T value; __device__ Whole() {} } x;
 #define F(Piece, suffix) \
   if constexpr (alignof(T) >= sizeof(Piece)) { \
-    for (int i = 0; i < sizeof(T) / sizeof(Piece); i++) \
-      ((Piece *)&x)[i] = __nvvm_ldg_##suffix((const Piece *)at + i); \
+    *(Piece *)&x = __nvvm_ldg_##suffix((const Piece *)at); \
+    if constexpr (sizeof(T) > sizeof(Piece)) \
+      for (int i = 1; i < sizeof(T) / sizeof(Piece); i++) \
+        ((Piece *)&x)[i] = __nvvm_ldg_##suffix((const Piece *)at + i); \
   } else
   F(__dse_int4, i4) F(__dse_int2, i2) F(int, i) F(short, s) F(char, c) {}
 #undef F
   return x.value;
 }
+
+/* Hints for the caches. */
+#define F(T, kind, bank) \
+  G(T, ca, kind, bank) G(T, cg, kind, bank) G(T, cs, kind, bank) G(T, lu, kind, bank) \
+  G(T, cv, kind, bank) H(T, wb, kind, bank) H(T, cg, kind, bank) H(T, cs, kind, bank) \
+  H(T, wt, kind, bank)
+#define G(T, hint, kind, bank) \
+  __DSE_DEVICE T __ld##hint(const T *at) { \
+    T x; \
+    asm volatile("ld." #hint "." kind " %0, [%1];" : "=" bank(x) : "l"(at) : "memory"); \
+    return x; \
+  }
+#define H(T, hint, kind, bank) \
+  __DSE_DEVICE void __st##hint(T *at, T x) { \
+    asm volatile("st." #hint "." kind " [%0], %1;" : : "l"(at), bank(x) : "memory"); \
+  }
+F(int, "s32", "r") F(unsigned, "u32", "r") F(float, "f32", "f") F(double, "f64", "d")
+F(long long, "s64", "l") F(unsigned long long, "u64", "l")
+#undef F
+#undef G
+#undef H
+
+#define F(name, space) \
+  __DSE_DEVICE __SIZE_TYPE__ __cvta_generic_to_##name(const void *at) { \
+    return (__SIZE_TYPE__)(const void __attribute__((address_space(space))) *)at; \
+  }
+F(global, 1) F(shared, 3) F(constant, 4) F(local, 5)
+#undef F
+
+#define F(result, name, bank, text, parameters, ...) \
+  __DSE_DEVICE result name parameters { \
+    result z; \
+    asm volatile(text : "=" bank(z) : __VA_ARGS__); \
+    return z; \
+  }
+#define G(T, op, kind) \
+  F(T, __reduce_##op##_sync, "r", "redux.sync." #op "." kind " %0, %1, %2;", (unsigned lanes, T x), \
+    "r"(x), "r"(lanes))
+G(int, add, "s32") G(int, min, "s32") G(int, max, "s32")
+G(unsigned, add, "u32") G(unsigned, min, "u32") G(unsigned, max, "u32")
+G(unsigned, and, "b32") G(unsigned, or, "b32") G(unsigned, xor, "b32")
+#undef G
+#define G(T, kind, bank) \
+  F(unsigned, __match_any_sync, "r", "match.any.sync." kind " %0, %1, %2;", (unsigned lanes, T x), \
+    bank(x), "r"(lanes))
+G(int, "b32", "r") G(unsigned, "b32", "r") G(long long, "b64", "l") G(unsigned long long, "b64", "l")
+#undef G
+#define G(T, kind) \
+  F(T, __dp4a, "r", "dp4a." kind "." kind " %0, %1, %2, %3;", (T a, T b, T c), "r"(a), "r"(b), "r"(c))
+G(int, "s32") G(unsigned, "u32")
+#undef G
+#undef F
+__DSE_DEVICE void __nanosleep(unsigned ns) { asm volatile("nanosleep.u32 %0;" : : "r"(ns)); }

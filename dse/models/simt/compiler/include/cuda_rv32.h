@@ -43,3 +43,9 @@ __DSE_DEVICE int __syncthreads_and(int x) { return __syncthreads_count(!x) == 0;
 __DSE_DEVICE long clock() { return __dse_clock(); }
 __DSE_DEVICE long long clock64() { return __dse_clock(); }
 template <class T> __DSE_DEVICE T __ldg(const T *at) { return *at; }
+#define F(hint) template <class T> __DSE_DEVICE T __ld##hint(const T *at) { return *at; }
+F(ca) F(cg) F(cs) F(lu) F(cv)
+#undef F
+#define F(hint) template <class T> __DSE_DEVICE void __st##hint(T *at, T x) { *at = x; }
+F(wb) F(cg) F(cs) F(wt)
+#undef F

@@ -2,37 +2,21 @@
  * appendix "Texture Fetching" of CUDA's programming guide. */
 #pragma once
 
-#ifndef __CUDACC_RTC__
-enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
-enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
-enum cudaTextureAddressMode {
-  cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror, cudaAddressModeBorder
-};
-#define cudaTextureType1D 1
-#define cudaTextureType2D 2
-#define cudaTextureType3D 3
-enum cudaChannelFormatKind {
-  cudaChannelFormatKindSigned, cudaChannelFormatKindUnsigned, cudaChannelFormatKindFloat,
-  cudaChannelFormatKindNone
-};
-struct cudaChannelFormatDesc { int x, y, z, w; cudaChannelFormatKind f; };
-typedef unsigned long long cudaTextureObject_t; /* the address of a textureReference */
-#endif
-
 /* dialect.py puts this before the declaration of a texture reference. */
 #if __DSE_PTX
-#define __DSE_TEXTURE __constant__
+#define __DSE_TEXTURE __constant__ __DSE_MIRRORED
 #else
 #define __DSE_TEXTURE __device__
 #endif
 
 template <class T> struct __dse_texture {
-  const T *data;
-  int width, height, depth, pitch; /* in texels */
-  int normalized;
-  cudaTextureFilterMode filterMode;
-  cudaTextureAddressMode addressMode[3];
-  cudaChannelFormatDesc channelDesc;
+  const T *data = nullptr;
+  int width = 0, height = 0, depth = 0, pitch = 0; /* in texels */
+  int normalized = 0;
+  cudaTextureFilterMode filterMode = cudaFilterModePoint;
+  cudaTextureAddressMode addressMode[3] = {
+      cudaAddressModeClamp, cudaAddressModeClamp, cudaAddressModeClamp};
+  cudaChannelFormatDesc channelDesc = {};
 };
 template <class T, int = 1, cudaTextureReadMode = cudaReadModeElementType>
 struct texture : __dse_texture<T> {};

@@ -3,6 +3,7 @@
 #pragma once
 
 #define __DSE_DEVICE static __device__ __forceinline__
+#define __DSE_MIRRORED
 #define __DSE_BOTH __device__ __forceinline__
 
 typedef signed char int8_t;
@@ -15,8 +16,11 @@ typedef unsigned uint32_t, uint;
 typedef unsigned long uint64_t, uintptr_t, ulong, __dse_ulong;
 
 #define __builtin_inff() __int_as_float(0x7f800000)
+#define __builtin_huge_valf() __builtin_inff()
+#define __builtin_huge_val() (double)__builtin_inff()
 #define __builtin_nanf(payload) __int_as_float(0x7fc00000)
-#define __assert_fail(claim, file, line, in) __assertfail(claim, file, line, in, 1)
+#define __assert_fail(claim, ...) __assertfail(claim, __FILE__, __LINE__, __func__, 1)
+#define __extension__
 
 namespace std {
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;

@@ -39,15 +39,21 @@ T {fmin,fmax,copysign,pow}(T x, T y) { return __builtin_$1$f(x, y); }
 T {atan2,hypot,fmod,remainder,nextafter}(T x, T y) { return __dse_$1$f(x, y); }
 T {fma,mad}(T x, T y, T z) { return __builtin_fma$f(x, y, z); }
 T {min,max}(T x, T y) { return f$1(x, y); }
-T powr(T x, T y) { return pow(x, y); }
+T powr(T x, T y) {
+  int none = !(x >= 0) || y != y || y == 0 && (x == 0 || isinf(x)) || x == 1 && isinf(y);
+  return none ? NAN : pow(fabs(x), y); }
 T pown(T x, I n) { return pow(x, (T)n); }
-T rootn(T x, I n) { return x < 0 && n % 2 ? -pow(-x, 1 / (T)n) : pow(x, 1 / (T)n); }
+T rootn(T x, I n) {
+  return n == 0 || x < 0 && n % 2 == 0 ? NAN : copysign(pow(fabs(x), 1 / (T)n), n % 2 ? x : 1); }
 T ldexp(T x, I n) { return __dse_scalb$f(x, (T)n); }
 I ilogb(T x) { return x == 0 ? FP_ILOGB0 : __builtin_isfinite(x) ? (int)logb(x) : INT_MAX; }
 T fdim(T x, T y) { return x <= y ? 0 : x - y; }
 T maxmag(T x, T y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
 T minmag(T x, T y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
-T {sin,cos,tan}pi(T x) { return $1(remainder(x, (T)2) * (T)M_PI); }
+T sinpi(T x) { T turn = remainder(x, (T)2), part = fmin(fabs(turn), 1 - fabs(turn));
+  return part == 0 ? copysign((T)0, x) : copysign(sin(part * (T)M_PI), turn); }
+T cospi(T x) { return sin(((T)0.5f - fabs(remainder(x, (T)2))) * (T)M_PI); }
+T tanpi(T x) { return sinpi(x) / cospi(x); }
 T {asin,acos,atan}pi(T x) { return $1(x) * (T)M_1_PI; }
 T atan2pi(T y, T x) { return atan2(y, x) * (T)M_1_PI; }
 T degrees(T x) { return x * (T)(180 / M_PI); }
@@ -59,10 +65,21 @@ T smoothstep(T low, T high, T x) {
   T t = clamp((x - low) / (high - low), (T)0, (T)1); return t * t * (3 - 2 * t); }
 T nan(U code) { return NAN; }
 
+// for float; widths 1
+T __dse_fast_{rsqrt,sin,cos}(T x) { return __DSE_PTX ? __nvvm_$1_approx_f(x) : $1(x); }
+T __dse_fast_tan(T x) { return __DSE_PTX ? native_sin(x) / native_cos(x) : tan(x); }
+T __dse_fast_exp2(T x) { return __DSE_PTX ? __nvvm_ex2_approx_f(x) : exp2(x); }
+T __dse_fast_exp(T x) { return __DSE_PTX ? native_exp2(x * M_LOG2E_F) : exp(x); }
+T __dse_fast_exp10(T x) { return __DSE_PTX ? native_exp2(x * 3.32192809f) : exp10(x); }
+T __dse_fast_log2(T x) { return __DSE_PTX ? __nvvm_lg2_approx_f(x) : log2(x); }
+T __dse_fast_log(T x) { return __DSE_PTX ? native_log2(x) * M_LN2_F : log(x); }
+T __dse_fast_log10(T x) { return __DSE_PTX ? native_log2(x) * 0.301029996f : log10(x); }
+
 // for float; lanes
-T native_{sqrt,rsqrt,exp,exp2,exp10,log,log2,log10,sin,cos,tan}(T x) { return $1(x); }
-T half_{sqrt,rsqrt,exp,exp2,exp10,log,log2,log10,sin,cos,tan}(T x) { return $1(x); }
-T {native,half}_powr(T x, T y) { return pow(x, y); }
+T {native,half}_sqrt(T x) { return sqrt(x); }
+T native_{rsqrt,exp,exp2,exp10,log,log2,log10,sin,cos,tan}(T x) { return __dse_fast_$1(x); }
+T half_{rsqrt,exp,exp2,exp10,log,log2,log10,sin,cos,tan}(T x) { return __dse_fast_$1(x); }
+T {native,half}_powr(T x, T y) { return __DSE_PTX ? native_exp2(y * native_log2(x)) : pow(x, y); }
 T {native,half}_divide(T x, T y) { return x / y; }
 T {native,half}_recip(T x) { return 1 / x; }
 
@@ -93,9 +110,16 @@ S dot(T x, T y) { return x * y; }
 // for floats; widths 2 3 4
 S dot(T x, T y) { S sum = x[0] * y[0]; for (int i = 1; i < N; i++) sum += x[i] * y[i]; return sum; }
 // for floats; widths 1 2 3 4
-S {length,fast_length}(T x) { return sqrt(dot(x, x)); }
-S {distance,fast_distance}(T x, T y) { return length(x - y); }
-T {normalize,fast_normalize}(T x) { S square = dot(x, x); return square > 0 ? x * rsqrt(square) : x; }
+S fast_length(T x) { return sqrt(dot(x, x)); }
+S fast_distance(T x, T y) { return fast_length(x - y); }
+T fast_normalize(T x) { S square = dot(x, x); return square > 0 ? x * rsqrt(square) : x; }
+S __dse_scale(T x) { S square = dot(x, x), step = BITS == 32 ? 0x1p86f : (S)0x1p600;
+  return square < (BITS == 32 ? 0x1p-100f : (S)0x1p-900) ? step : isinf(square) ? 1 / step : 1; }
+S length(T x) { S scale = __dse_scale(x); return fast_length(x * scale) / scale; }
+S distance(T x, T y) { return length(x - y); }
+T normalize(T x) { x *= __dse_scale(x);
+  if (isinf(dot(x, x))) x = copysign(isinf(x) ? (T)1 : (T)0, x);
+  S square = dot(x, x); return square == 0 ? x : x * rsqrt(square); }
 // for floats; widths 3 4
 T cross(T x, T y) { T z = 0; z.xyz = x.yzx * y.zxy - x.zxy * y.yzx; return z; }
 
