@@ -86,9 +86,7 @@ class ProgramParameters(WorkloadParameters):
             command.check(self.files, self.include, self.argv, self.nvcc_options, self.args)
         for name in ("argv", "sources", "include", "nvcc_options"):
             if getattr(self, name) and not command.is_program(self.workload):
-                raise ValueError(
-                    f"{name} is for a program, not for a host file"
-                )
+                raise ValueError(f"{name} is for a program, not for a host file")
         return self
 
     @property

@@ -7,8 +7,8 @@ from scipy import special
 
 from dse.errors import InputError
 from dse.models.simt.compiler import frontend, opencl_builtins
-from dse.models.toolchain import clang
 from dse.models.simt.target import Target
+from dse.models.toolchain import clang
 
 RNG = np.random.default_rng(0)
 

@@ -9,9 +9,7 @@ from typing import Literal
 from dse.models.gpu.analyser import arithmetic
 from dse.models.gpu.analyser.classes import IndexClass, worst
 from dse.models.gpu.analyser.flow import analyse_flow
-from dse.models.gpu.analyser.ir import Instruction, Module
 from dse.models.gpu.analyser.polynomial import Polynomial
-from dse.models.gpu.analyser.syntax import CASTS, POINTER_BITS, Offset, Operand
 from dse.models.gpu.analyser.terms import (
     Access,
     BuiltIn,
@@ -23,9 +21,14 @@ from dse.models.gpu.analyser.terms import (
     Term,
     Unknown,
 )
+from dse.models.simt.ir.code import Instruction, read_code
+from dse.models.simt.ir.module import Ir, address_space
+from dse.models.simt.ir.syntax import CASTS, POINTER_BITS, Offset, Operand
 
 _GLOBAL_SPACES = (0, 1)  # CUDA's pointers are generic; OpenCL's say __global
 _OPAQUE = "opaque"  # the term for a constant that is no integer
+_TEXTURE = re.compile(r"struct\.(__dse_)?texture")
+_INDEX_BITS = 32  # arithmetic this wide is taken not to wrap; rows.py checks the ranges that follow
 _MAX_TERMS, _MAX_DEGREE = 200, 12  # repeated squaring would otherwise never end
 _BUILT_IN = re.compile(r"@llvm\.nvvm\.read\.ptx\.sreg\.(n?tid|n?ctaid)\.([xyz])")
 _CHOICE = re.compile(r"@llvm\.([su]min|[su]max)\.")
@@ -43,9 +46,15 @@ class _Value:
 class _Evaluator:
     """Runs over a function once, in an order that meets definitions before their uses."""
 
-    def __init__(self, module: Module, symbol: str, files: Collection[str]) -> None:
+    def __init__(self, module: Ir, symbol: str, files: Collection[str]) -> None:
         self.module, self.files = module, files
-        self.function = module.function(symbol)
+        self.function = read_code(module, symbol)
+        self.textures = {name for name, held in module.variables.items() if _TEXTURE.search(held)}
+        self.variables = self.textures | {
+            name  # the others are in shared or constant memory
+            for name, held in module.variables.items()
+            if address_space(held) in _GLOBAL_SPACES and re.match(r"[\w() ]*\bglobal ", held)
+        }
         self.flow = analyse_flow({name: b[-1].labels for name, b in self.function.blocks.items()})
         self.terms: dict[str, Term] = {_OPAQUE: Unknown(IndexClass.OPERATOR)}
         self.values: dict[str, _Value] = {}
@@ -75,7 +84,7 @@ class _Evaluator:
                 total += position * Polynomial.of(scale)
                 element_size = scale if position.names else element_size
             return replace(pointer, polynomial=total, element_size=element_size)
-        if operand in self.module.global_variables:
+        if str(operand).startswith("@") and str(operand)[1:] in self.variables:
             array = str(operand)[1:].strip('"')
             return self._term(str(operand), Given(None, POINTER_BITS, array), {array})
         if isinstance(operand, int):
@@ -103,7 +112,7 @@ class _Evaluator:
         return self._term(instruction.name, term, arrays)
 
     def _ring(self, instruction: Instruction) -> _Value:
-        """Addition, subtraction and multiplication, which are exact modulo the address space."""
+        """Addition, subtraction and multiplication, which keep a polynomial one."""
         a, b = map(self.value, instruction.operands)
         if instruction.opcode == "mul":
             result = a.polynomial * b.polynomial
@@ -121,7 +130,7 @@ class _Evaluator:
         resized = instruction.opcode in ("trunc", "zext", "sext")
         if resized and all(map(self._is_launch_constant, source.polynomial.names)):
             return self._other(instruction, instruction.opcode, IndexClass.STATIC)
-        if min(instruction.type.bits, instruction.source_type.bits) >= POINTER_BITS:
+        if min(instruction.type.bits, instruction.source_type.bits) >= _INDEX_BITS:
             return source
         # simplifycfg turns `c ? 1 : 0` into a widened comparison.
         own = IndexClass.CONTROL if instruction.source_type.bits == 1 else IndexClass.OPERATOR
@@ -162,7 +171,9 @@ class _Evaluator:
         opcode = instruction.opcode
         if opcode in ("getelementptr", "freeze"):
             return self.value(instruction.operands[0])
-        if opcode in ("add", "sub", "mul") and instruction.type.bits >= POINTER_BITS:
+        if opcode.startswith("@llvm.nvvm.mul24"):
+            return self._ring(replace(instruction, opcode="mul"))
+        if opcode in ("add", "sub", "mul") and instruction.type.bits >= _INDEX_BITS:
             return self._ring(instruction)
         if opcode in CASTS:
             return self._cast(instruction)
@@ -200,7 +211,7 @@ class _Evaluator:
             size = operands[2] if isinstance(operands[2], int) else 0
         for kind, operand in touched:
             pointer = self.value(operand)
-            if pointer.arrays - self.module.textures:  # not a texture's own size or address
+            if pointer.arrays - self.textures:  # not a texture's own size or address
                 file, line = self.module.source_line(instruction.location, self.files)
                 array = " or ".join(sorted(pointer.arrays))
                 gated = any(map(self._follows_data, self.flow.dominators[block]))
@@ -217,7 +228,7 @@ class _Evaluator:
         terms = [self.terms[name] for name in steps[0].names]
         varies = any(isinstance(term, Carried) and term.loop in body for term in terms)
         ambiguous = any(other != some[0] for some in (starts, steps) for other in some)
-        if varies or ambiguous or phi.type.bits < POINTER_BITS:
+        if varies or ambiguous or phi.type.bits < _INDEX_BITS:
             return Carried(header)
         branches = (self.function.blocks[label][-1] for label in phi.labels if label in body)
         built_in = any(self.module.is_built_in(branch.loop) for branch in branches)
@@ -271,6 +282,6 @@ class _Evaluator:
         return Kernel(accesses, self.terms, tests, self.flow.loops)
 
 
-def analyse_kernel(module: Module, symbol: str, files: Collection[str]) -> Kernel:
+def analyse_kernel(module: Ir, symbol: str, files: Collection[str]) -> Kernel:
     """`files` names the user's source files, the compiled one first."""
     return _Evaluator(module, symbol, files).run()

@@ -171,7 +171,7 @@ class _Predictor:
             lowest = -_LIMIT if test.predicate[0] != "u" and test.bits == 32 else 0
             for side in (left, right):
                 low, high = side.bounds(lambda n: count if n == loop else self._largest(n, loop))
-                if low < lowest or high >= _LIMIT:
+                if low < lowest or (high >= _LIMIT and test.bits == 32):
                     return None
         except _Unbounded:
             return None

@@ -1,17 +1,19 @@
 """The analyser's findings for every launch of a workload, stored beside its trace."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from dse.models.gpu.analyser.classes import worst
+from dse.models.gpu.analyser.indexes import analyse_kernel
 from dse.models.gpu.analyser.rows import Binding, Index, Rules, predict
 from dse.models.gpu.analyser.terms import Kernel
 from dse.models.simt.execution import Argument, Execution
+from dse.models.simt.ir.module import Ir
 
 KernelKey = tuple[int, str]  # its module and symbol
 
@@ -48,8 +50,22 @@ def _value(argument: Argument) -> int | bytes | None:
     return argument.value if isinstance(argument.value, int) else None
 
 
-def save(run: Execution, kernels: Mapping[KernelKey, Kernel]) -> None:
+def _kernels(run: Execution) -> dict[KernelKey, Kernel]:
+    """A PTX file has no IR, so nothing is found in it."""
+    modules, kernels = cache(lambda number: Ir(run.analysis_ir(number))), {}
+    for number, symbol in dict.fromkeys((launch.module, launch.symbol) for launch in run.launches):
+        module = run.modules[number]
+        kernels[number, symbol] = (
+            Kernel([], {}, {}, {})
+            if module.language == "ptx"
+            else analyse_kernel(modules(number), symbol, [file.name for file in module.files])
+        )
+    return kernels
+
+
+def save(run: Execution) -> None:
     """Survey the launches under each combination of the rules."""
+    kernels = _kernels(run)
     numbers: dict[tuple[KernelKey, Binding], int] = {}
     launches = []
     for launch in run.launches:

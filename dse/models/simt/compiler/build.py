@@ -13,12 +13,12 @@ from pydantic import TypeAdapter
 from dse.models.simt.compiler import frontend, interface, nvidia, ptx_build
 from dse.models.simt.compiler.annotation import annotate
 from dse.models.simt.compiler.frontend import Language, Source, Unit
-from dse.models.simt.compiler.ir import Ir
 from dse.models.simt.compiler.linking import Cached, link
-from dse.models.simt.compiler.lowering import lower
+from dse.models.simt.compiler.lowering import lower, refuse_assembly
 from dse.models.simt.compiler.program import Program
 from dse.models.simt.compiler.ptx_build import Built
 from dse.models.simt.execution import Module, SourceFile
+from dse.models.simt.ir.module import Ir
 from dse.models.simt.target import Target
 from dse.models.toolchain import CompileError
 
@@ -62,6 +62,7 @@ def _build_rv32(unit: Unit, target: Target, cached: Cached, scratch: Path, folde
     ir = Ir(frontend.optimised_ir(unit, target.ir_flags))
     kernels, variables = interface.kernels(ir), interface.variables(ir)
     if kernels or variables:
+        refuse_assembly(ir, kernels, list(unit.files))
         lowered = lower(ir, kernels, variables, target.hardware_math)
         try:
             built = link(lowered, [k.symbol for k in kernels], variables, target, cached, scratch)

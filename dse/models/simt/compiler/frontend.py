@@ -157,7 +157,8 @@ def _preprocessed(flags: list[str], source: Source, scratch: Path) -> str:
 def _unit(source: Source, flags: list[str], target: Target, scratch: Path) -> Unit:
     # The user's macros come after our headers, whose own names they must not replace.
     defines, builtins = scratch / "defines.h", scratch / "builtins.h"
-    macros = "".join(f"#define {name} {value}\n" for name, value in source.defines)
+    given = (*options.defines(source.options), *source.defines)
+    macros = "".join(f"#define {name} {value}\n" for name, value in given)
     defines.write_bytes(_for_target(macros.encode(), source.language, target))
     builtins.write_text("")
     flags += [f"-D__DSE_WARP_WIDTH={target.warp_width}", f"-D__DSE_PTX={target.architecture}"]

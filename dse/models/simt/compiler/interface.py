@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from dse.models.simt.compiler.ir import Function, Ir
+from dse.models.simt.compiler.c_types import c_type
 from dse.models.simt.compiler.program import (
     VARIABLE_BASE,
     VARIABLE_END,
@@ -13,17 +13,17 @@ from dse.models.simt.compiler.program import (
     Variable,
 )
 from dse.models.simt.instructions import aligned
+from dse.models.simt.ir.module import Function, Ir, address_space, attached
 from dse.models.toolchain import CompileError
 
 OPENCL_BODY = "__clang_ocl_kern_imp_"
 _PAGE = 1 << 16
 _MAX_DYNAMIC_SHARED = 1 << 20
-_SPACES: dict[str, Literal["shared", "constant"]] = {"3": "shared", "4": "constant"}
+_SPACES: dict[int, Literal["shared", "constant"]] = {3: "shared", 4: "constant"}
 
 
 def _space(declaration: str) -> Literal["global", "shared", "constant"]:
-    found = re.match(r"[\w ]*addrspace\((\d)\)", declaration)
-    return _SPACES.get(found[1] if found else "", "global")
+    return _SPACES.get(address_space(declaration), "global")
 
 
 def _parameters(ir: Ir, function: Function, program: dict[str, str]) -> tuple[Parameter, ...]:
@@ -32,7 +32,7 @@ def _parameters(ir: Ir, function: Function, program: dict[str, str]) -> tuple[Pa
     types = ir.items(ir.node(program["type"])["types"])[1:]
     parameters, offset = [], 0
     for number, (declaration, node) in enumerate(zip(function.parameters, types, strict=True), 1):
-        kind = ir.type(node)
+        kind = c_type(ir, node)
         stated = ir.pointer_size == 8 and re.search(r" byval\(.* align (\d+)", declaration)
         offset = aligned(
             offset, int(stated[1]) if stated else min(kind.size & -kind.size, 128) or 1
@@ -45,9 +45,9 @@ def _parameters(ir: Ir, function: Function, program: dict[str, str]) -> tuple[Pa
 
 def _kernel(ir: Ir, function: Function) -> Kernel:
     used = ir.reachable(function.symbol)
-    program = ir.node(function.attachment("dbg"))
+    program = ir.node(attached(function.head, "dbg"))
     body = OPENCL_BODY + function.symbol
-    required = ir.items(function.attachment("reqd_work_group_size"))
+    required = ir.items(attached(function.head, "reqd_work_group_size"))
     return Kernel(
         name=ir.qualified_name(program),
         symbol=function.symbol,
@@ -86,8 +86,7 @@ def variables(ir: Ir) -> list[Variable]:
     """The named variables, with addresses for RV32. Literals and the like stay with the linker."""
     found, address = [], VARIABLE_BASE
     for symbol, declaration in ir.variables.items():
-        described = re.search(r"!dbg (!\d+)", declaration)
-        expression = ir.node(described[1] if described else None)
+        expression = ir.node(attached(declaration, "dbg"))
         node, space = ir.node(expression.get("var")), _space(declaration)
         external = declaration.startswith("external ")
         whole = "name" in node and "fragment" not in expression.get("expr", "")
@@ -95,7 +94,7 @@ def variables(ir: Ir) -> list[Variable]:
         if space != "shared" and (external or not whole):
             continue
         size = _MAX_DYNAMIC_SHARED if external else 0 if whole else _size(declaration)
-        kind = ir.type(node["type"]) if whole else Type("bytes", "opaque", size)
+        kind = c_type(ir, node["type"]) if whole else Type("bytes", "opaque", size)
         alignment = re.search(r", align (\d+)", declaration)
         name = ir.qualified_name(node) or demangled(symbol)
         place: Literal["global", "shared", "constant", "dynamic"] = "dynamic" if external else space

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from dse.models.simt import isa
 from dse.models.simt.compiler.interface import OPENCL_BODY
-from dse.models.simt.compiler.ir import DECLARATION, Function, Ir, renamed, split_list
 from dse.models.simt.compiler.program import Kernel, Variable
+from dse.models.simt.ir.module import DECLARATION, Function, Ir, attached, renamed, split_list
 from dse.models.simt.isa import Atomic, Csr, Shuffle, Special
 from dse.models.toolchain import CompileError
 
@@ -148,7 +148,7 @@ def _entry(function: Function, kernel: Kernel) -> str:
             lines.append(f"{name} = load {kind}, ptr {source}, !invariant.load !{{}}")
     label, code = function.body.split("\n", 1)
     head = f"define void @{function.symbol}(ptr noalias readonly align 128 %.arguments)"
-    head += f" noinline convergent {_ATTRIBUTES} !dbg {function.attachment('dbg')} {{"
+    head += f" noinline convergent {_ATTRIBUTES} !dbg {attached(function.head, 'dbg')} {{"
     return "\n".join([head, label, *(f"  {line}" for line in lines), code])
 
 
@@ -168,12 +168,16 @@ def _placed(declaration: str, variable: Variable) -> str:
     return f'{head}, section ".at{variable.address:x}"{separator}{tail}'
 
 
+def refuse_assembly(ir: Ir, kernels: Sequence[Kernel], files: Sequence[str]) -> None:
+    for name in (name for kernel in kernels for name in ir.reachable(kernel.symbol)):
+        if name in ir.functions and (found := _INLINE_ASSEMBLY.search(ir.functions[name].body)):
+            file, line = ir.source_line(attached(found[0], "dbg"), files)
+            raise CompileError(f"{file}:{line}: inline PTX (asm) cannot run on RISC-V")
+
+
 def lower(
     ir: Ir, kernels: Sequence[Kernel], variables: Sequence[Variable], hardware_math: bool
 ) -> str:
-    for name in (name for kernel in kernels for name in ir.reachable(kernel.symbol)):
-        if name in ir.functions and (found := _INLINE_ASSEMBLY.search(ir.functions[name].body)):
-            raise CompileError(f"{ir.place(found[0])}: inline PTX (asm) cannot run on RISC-V")
     text, by_symbol = ir.text, {kernel.symbol: kernel for kernel in kernels}
     for function in ir.functions.values():
         kernel = by_symbol.get(function.symbol)

@@ -10,7 +10,7 @@ from pathlib import Path
 from dse.models.simt.compiler import frontend, options
 from dse.models.simt.compiler.frontend import Unit
 from dse.models.simt.compiler.interface import OPENCL_BODY
-from dse.models.simt.compiler.ir import DECLARATION, Ir, renamed
+from dse.models.simt.ir.module import DECLARATION, Ir, renamed
 from dse.models.simt.isa import Special
 from dse.models.simt.target import Target
 from dse.models.toolchain import clang

@@ -9,14 +9,20 @@ _MOST_REGISTERS = re.compile(r"(?:--?|-cl-nv-)maxrregcount=(\d+)")
 # nvcc's own: the machine sets the architecture, and the others are read here or change nothing.
 _NOT_CLANGS = re.compile(
     r"--?(use_fast_math|fmad=true|lineinfo|expt-[\w-]+|extended-lambda|ptxas-options=-v)"
-    r"|--?(arch|gpu-architecture|gencode|code)=.*|-l\w+"
+    r"|--?(arch|gpu-architecture|gencode|code)=.*|-l\w+|-D.*"
 )
 
 
 def _joined(options: Sequence[str]) -> list[str]:
     """nvcc takes a value after a space as well as after `=`."""
     valued = r"(?m)^(--?(?:maxrregcount|fmad|arch|gpu-architecture|gencode|code))\n"
-    return re.sub(valued, r"\1=", "\n".join(options)).splitlines()
+    text = re.sub(r"(?m)^-D\n", "-D", "\n".join(options))
+    return re.sub(valued, r"\1=", text).splitlines()
+
+
+def defines(options: Sequence[str]) -> list[tuple[str, str]]:
+    parts = (option[2:].partition("=") for option in _joined(options) if option.startswith("-D"))
+    return [(name, value if sign else "1") for name, sign, value in parts]
 
 
 def for_clang(options: Sequence[str]) -> list[str]:

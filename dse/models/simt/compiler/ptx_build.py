@@ -9,9 +9,9 @@ from pathlib import Path
 from dse.models.interface import Infeasible
 from dse.models.simt.compiler import interface, nvidia, nvptx, nvrtc, options
 from dse.models.simt.compiler.frontend import Source, Unit
-from dse.models.simt.compiler.ir import Ir
 from dse.models.simt.compiler.nvidia import Usage
 from dse.models.simt.compiler.program import Kernel, Variable
+from dse.models.simt.ir.module import Ir
 from dse.models.simt.target import Target
 from dse.models.toolchain import CompileError
 

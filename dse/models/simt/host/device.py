@@ -42,8 +42,7 @@ class Device:
         self, target: Target, folder: Path, cached: Cached, *, limit: int, analysis_ir: bool
     ) -> None:
         self.target, self.folder, self.limit = target, folder, limit
-        self.outputs_whole = True
-        self.cached, self._analysis_ir = cached, analysis_ir
+        self._cached, self._analysis_ir = cached, analysis_ir
         self.heap = Heap(Memory(SCRATCH))
         self._runner = Runner(folder, self.heap.memory)
         self._modules: list[Loaded] = []
@@ -54,7 +53,7 @@ class Device:
 
     def load(self, source: Source, earlier: dict[str, Allocation]) -> Loaded:
         compiled = build.compile_source(
-            source, self.target, self.cached, analysis_ir=self._analysis_ir
+            source, self.target, self._cached, analysis_ir=self._analysis_ir
         )
         self.inputs |= dict.fromkeys(compiled.inputs)
         number = len(self._modules)

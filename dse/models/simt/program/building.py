@@ -16,9 +16,7 @@ from dse.provenance.notes import cache_folder
 _RUNTIME = Path(__file__).parent / "cudart.c"
 _CODE = ("-c", "-O2", "-fPIE", "-fcommon", "-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off")
 _UNDEFINED = re.compile(r"undefined (?:hidden )?symbol: (.*)")
-_IN_LIBCXX = re.compile(
-    r"std::|^operator |__cxa_|__cxxabi|__gxx_|_Unwind_|typeinfo|dynamic_cast"
-)
+_IN_LIBCXX = re.compile(r"std::|^operator |__cxa_|__cxxabi|__gxx_|_Unwind_|typeinfo|dynamic_cast")
 
 
 def _processor() -> str:

@@ -112,7 +112,7 @@ def run_program(
             device.output = ""
 
         try:
-            built, inputs = building.executable(sources, device.target.architecture, device.cached)
+            built, inputs = building.executable(sources, device.target.architecture, device._cached)
             server = Server(gpu, module, properties, files, note, relay)
             status = _run([f"./{path.stem}", *line.argv], built, path.parent, server, output)
         except InputError as error:

@@ -9,7 +9,7 @@ _FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8}
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _CONSTANTS = {"true": 1, "false": 0, "null": 0, "zeroinitializer": 0}
 CASTS = frozenset({"addrspacecast", "bitcast", "ptrtoint", "inttoptr", "trunc", "zext", "sext"})
-POINTER_BITS = 32
+POINTER_BITS = 64
 
 
 @dataclass(frozen=True)

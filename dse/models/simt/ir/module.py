@@ -1,17 +1,15 @@
-"""Reading the text of clang's IR: its functions, variables and the C types in its metadata."""
+"""The text of a module of LLVM IR: its functions, variables, types and metadata."""
 
-import math
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cached_property
-
-from dse.models.simt.compiler.program import Member, Type
+from pathlib import PurePath
 
 NAME = r'(?:[-\w.$]+|"[^"]*")'
 DECLARATION = re.compile(rf"^declare [^@\n]*@({NAME})\(.*$", re.MULTILINE)
 _NODE = re.compile(r"^(!\d+) = (?:distinct )?(.*)$", re.MULTILINE)
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
-_OPAQUE = Type("void", "opaque", 0)
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,6 @@ class Function:
         linkage = r"^define (?:(?:internal|private|linkonce_odr|weak_odr|weak|dso_local|hidden) )*"
         return re.sub(linkage, "define internal ", self.head)
 
-    def attachment(self, name: str) -> str | None:
-        found = re.search(rf" !{name} (!\d+)", self.head)
-        return found[1] if found else None
-
 
 def split_list(text: str) -> list[str]:
     """The comma-separated items of `text`, up to a closing bracket that it did not open."""
@@ -50,6 +44,18 @@ def split_list(text: str) -> list[str]:
         if depth < 0:
             break
     return [item for item in items if item]
+
+
+def attached(text: str, name: str) -> str | None:
+    """The metadata of this name on a function's head, a variable or an instruction."""
+    found = re.search(rf" !{re.escape(name)} (!\d+)", text)
+    return found[1] if found else None
+
+
+def address_space(declaration: str) -> int:
+    """Of a variable, or of what a parameter points to."""
+    found = re.match(r"[\w ]*addrspace\((\d)\)", declaration)
+    return int(found[1]) if found else 0
 
 
 def renamed(text: str, names: dict[str, str]) -> str:
@@ -72,6 +78,7 @@ class Ir:
             body = text[match.end() + 1 : text.index("\n}\n", match.end()) + 1]
             self.functions[match[1]] = Function(match[1], match[0], body)
         self.variables = dict(re.findall(rf"^@({NAME}) = (.*)$", text, re.MULTILINE))
+        self.structs = dict(re.findall(rf"^(%{NAME}) = type (.*)$", text, re.MULTILINE))
         self._nodes = dict(_NODE.findall(text))
 
     def reachable(self, symbol: str) -> list[str]:
@@ -96,12 +103,21 @@ class Ir:
     def items(self, reference: str | None) -> list[str]:
         return split_list(self._nodes.get(reference or "", "")[2:])
 
-    def place(self, instruction: str) -> str:
-        """`file:line` of a line of IR."""
-        found = re.search(r"!dbg (!\d+)", instruction)
-        location = self.node(found[1] if found else None)
-        file = self.node(self.node(location.get("scope")).get("file"))
-        return f"{file.get('filename', '?')}:{location.get('line', '?')}"
+    def source_line(self, location: str | None, files: Collection[str]) -> tuple[str, int]:
+        """The innermost place in the user's `files`, so a built-in counts where it is used."""
+        by_name = {PurePath(file).name: file for file in files}
+        while node := self.node(location):
+            path = self.node(self.node(node.get("scope")).get("file")).get("filename", "")
+            file = path if path in files else by_name.get(PurePath(path).name)
+            if file and node["line"] != "0":
+                return file, int(node["line"])
+            location = node.get("inlinedAt")
+        return next(iter(files)), 0
+
+    def is_built_in(self, loop: str) -> bool:
+        """The loops of built-in functions are described, but have no place in any source."""
+        parts = self.items(loop)
+        return bool(parts) and not any("DILocation" in self._nodes[part] for part in parts)
 
     def qualified_name(self, node: dict[str, str]) -> str:
         """A function's or variable's name, with its namespaces."""
@@ -110,44 +126,3 @@ class Ir:
             node = self.node(node["scope"])
             name = f"{node['name']}::{name}" if "name" in node else name
         return name
-
-    def type(self, reference: str | None, *, follow: bool = True) -> Type:
-        """The C type that a node describes. A pointer behind another does not tell its target."""
-        node = self.node(reference)
-        tag, base = node.get("tag", "").removeprefix("DW_TAG_"), node.get("baseType")
-        name, size = node.get("name", ""), int(node.get("size", 0)) // 8
-        if encoding := node.get("encoding"):
-            if encoding.endswith(("float", "boolean")):
-                return Type(name, "float" if encoding.endswith("float") else "bool", size)
-            return Type(name, "unsigned" if "unsigned" in encoding else "int", size)
-        if tag in ("pointer_type", "reference_type"):
-            element = self.type(base, follow=False) if follow else _OPAQUE
-            return Type(f"{element.name} *", "pointer", self.pointer_size, element)
-        if tag == "array_type":
-            element = self.type(base, follow=follow)
-            ranges = [self.node(item).get("count", "0") for item in self.items(node["elements"])]
-            count = math.prod(int(n) if n.isdigit() else 0 for n in ranges)
-            return Type(f"{element.name}[{count}]", "array", size, element, count)
-        if tag in ("structure_type", "class_type", "union_type"):
-            struct = tag != "union_type" and self._struct(node, name, size, follow=follow)
-            return struct or Type(name, "opaque", size)
-        if base:  # a qualifier, a typedef or an enumeration
-            inner = self.type(base, follow=follow)
-            return replace(inner, name=name or inner.name)
-        return Type(name, "int", size) if tag == "enumeration_type" else _OPAQUE
-
-    def _struct(self, node: dict[str, str], name: str, size: int, *, follow: bool) -> Type | None:
-        members = []
-        for item in map(self.node, self.items(node.get("elements"))):
-            if "BitField" in item.get("flags", ""):
-                return None
-            offset = int(item.get("offset", 0)) // 8
-            if item.get("tag") == "DW_TAG_inheritance":
-                parent = self.type(item["baseType"], follow=follow)
-                members += [
-                    replace(member, offset=member.offset + offset) for member in parent.members
-                ]
-            elif item.get("tag") == "DW_TAG_member" and "Static" not in item.get("flags", ""):
-                kind = self.type(item["baseType"], follow=follow)
-                members.append(Member(item.get("name", ""), offset, kind))
-        return Type(name, "struct", size, members=tuple(members))

@@ -1,0 +1,1 @@
+"""Reading clang's IR: `module` finds its parts, `code` a function's instructions."""
