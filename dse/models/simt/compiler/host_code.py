@@ -20,6 +20,8 @@ _TYPE_OR_CONSTANT = re.compile(
     rb"\b(typedef|using|namespace|enum)\b|\b(struct|class|union)\b([^=]*\{|\s+\w+\s*;)"
     rb"|^[^(]*\bconst\b[^*(]*="
 )
+# nvcc lets kernels use a `const float`, where NVRTC wants `constexpr`.
+_REAL_CONSTANT = re.compile(rb"\s*(?:static\s+)?(const)\s+(?:float|double)\s+\w+\s*=")
 _SCOPE = re.compile(rb"\s*(namespace\b[\w:\s]*|extern\s*)")
 _FUNCTION = re.compile(rb"\)[\w\s]*\Z")
 _ATTRIBUTE = re.compile(
@@ -84,11 +86,14 @@ def without_host_code(text: bytes, places: Collection[tuple[int, int]]) -> bytes
 
 
 def device_code(text: bytes) -> bytes:
-    """`text` with only what kernels can use: their own code, types and constants. Nothing moves."""
+    """`text` with only what kernels can use: their code, types and constants. No line moves."""
     code, parts, done = _OPAQUE.sub(_spaces, text), [], 0
     for each in _declarations(code):
         declared = code[each.start : each.end]
         if not _DEVICE.search(declared) and (each.body or not _TYPE_OR_CONSTANT.search(declared)):
             parts += [text[done : each.start], _blank(text[each.start : each.end])]
             done = each.end
+        elif not _DEVICE.search(declared) and (real := _REAL_CONSTANT.match(declared)):
+            parts += [text[done : each.start + real.start(1)], b"__DSE_CONSTANT"]
+            done = each.start + real.end(1)
     return b"".join([*parts, text[done:]])

@@ -3,6 +3,7 @@
 #pragma once
 
 #define __DSE_DEVICE static __device__ __forceinline__
+#define __DSE_CONSTANT constexpr
 #define __DSE_MIRRORED
 #define __DSE_BOTH __device__ __forceinline__
 
