@@ -10,7 +10,7 @@ from pathlib import Path
 from dse.models.simt.compiler import frontend, options
 from dse.models.simt.compiler.frontend import Unit
 from dse.models.simt.compiler.interface import OPENCL_BODY
-from dse.models.simt.ir.module import DECLARATION, Ir, renamed
+from dse.models.simt.ir.module import DECLARATION, Function, Ir, attached, renamed
 from dse.models.simt.isa import Special
 from dse.models.simt.target import Target
 from dse.models.toolchain import clang
@@ -18,6 +18,11 @@ from dse.models.toolchain import clang
 _MATH = re.compile(r"(?:__dse_|llvm\.)([a-z\d]+?)(f|\.f32|\.f64|)")
 _LIBRARY = {function.name.lower() for function in Special if function > Special.ROUND}
 _PURE = "alwaysinline nounwind willreturn memory(none)"
+_LLVM = (
+    "-inline-threshold=1000000",
+    # Arithmetic stays beside its loads. Sunk into a guarded store, it keeps them all in registers.
+    *("-instcombine-code-sinking=false", "-disable-machine-sink", "-opt-disable=sink"),
+)
 _DIMENSIONS = "llvm.nvvm.read.ptx.sreg.envreg0"
 
 
@@ -64,18 +69,24 @@ def _generic_strings(found: re.Match[str]) -> str:
     return re.sub(r"ptr addrspace\(4\)( noundef)?, \.\.\.", "ptr, ...", line)
 
 
-def _kernels_alone_visible(ir: Ir) -> str:
-    """So that a function is not compiled a second time where it has been inlined."""
-    heads = {f.head: f.internal_head for f in ir.functions.values() if " ptx_kernel " not in f.head}
-    for head in (head for head in heads if f"@{OPENCL_BODY}" in head):  # it is marked noinline
-        heads[head] = re.sub(r" #\d+ ", " alwaysinline convergent nounwind ", heads[head])
-    return re.sub(r"(?m)^define .*$", lambda found: heads.get(found[0], found[0]), ir.text)
+def _head(ir: Ir, function: Function) -> str:
+    """Only kernels are exported, so that what has been inlined is not compiled a second time."""
+    if function.symbol.startswith(OPENCL_BODY):  # it is marked noinline
+        return re.sub(r" #\d+ ", " alwaysinline convergent nounwind ", function.internal_head)
+    if " ptx_kernel " not in function.head:
+        return function.internal_head
+    sizes = [item.split()[1] for item in ir.items(attached(function.head, "reqd_work_group_size"))]
+    # With it, ptxas keeps to the registers that such a block can have.
+    required = f'"nvvm.reqntid"="{",".join(sizes)}" ' * bool(sizes)
+    return re.sub(r" #\d+ ", lambda group: group[0] + required, function.head)
 
 
 def ptx(unit: Unit, target: Target, libdevice: Path | None, scratch: Path) -> str:
-    text = _kernels_alone_visible(Ir(frontend.unoptimised_ir(unit)))
+    ir = Ir(frontend.unoptimised_ir(unit))
+    heads = {function.head: _head(ir, function) for function in ir.functions.values()}
+    text = re.sub(r"(?m)^define .*$", lambda found: heads[found[0]], ir.text)
     (scratch / "kernels.ll").write_text(_with_externals(text, libdevice is not None))
-    given, llvm = unit.source.options, ["-inline-threshold=1000000"]
+    given, llvm = unit.source.options, list(_LLVM)
     if options.is_fast_math(given):
         llvm += ["-nvptx-prec-divf32=0", "-nvptx-prec-sqrtf32=0"]
     elif unit.source.language == "opencl":  # it allows a few units of error in the last place
