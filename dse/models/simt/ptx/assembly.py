@@ -93,7 +93,7 @@ class _Assembler:
             self.parts.append((padded, numbers[0], self.position, operation))
             self.position += operation != Operation.FORWARD
         self.position += self.out.code[-1].op == Op.BARRIER
-        own = {"first_part": first, "parts": len(self.parts) - first}
+        own = {"first_part": first, "parts": len(self.parts) - first, "code": start}
         self.out.code[-1] = self.out.code[-1]._replace(**own, issues=self.position - start)
 
 
@@ -130,6 +130,7 @@ class _FunctionAssembler:
             self._block(block)
         out.begin(Statement("ret", [], (out.code[-1].file, out.code[-1].line)))
         self._return()
+        out.code[-1] = out.code[-1]._replace(code=self.whole.position)
         self._link(start)
         return self.snapshots
 
@@ -179,9 +180,6 @@ class _FunctionAssembler:
     def _turn(self, counted: loops.Counted, branch: Statement) -> None:
         out = self.out
         out.begin(Statement("turn", [], branch.place))
-        widths = [self.function.registers[name] for name in counted.counters]
-        pairs = zip(counted.counters, widths, strict=True)
-        table = [n for name, bits in pairs for n in (out.rows[name], TYPES[f"s{max(bits, 8)}"])]
         length = sum(len(each.routine) for b in counted.loop.blocks for each in b.statements)
         out.emit(
             Op.TURN,
@@ -191,12 +189,12 @@ class _FunctionAssembler:
             self.snapshots,
             type=TYPES[f"s{BITS[counted.type]}"],
             mode=counted.leaves_when_taken != branch.negated,  # the predicate's value on leaving
-            first=out.listed(table),
-            count=len(widths),
+            first=out.listed(out.rows[name] for name in counted.counters),
+            count=len(counted.counters),
             target=max(length, 1),
         )
         self.whole.loops += 1
-        self.snapshots += 1 + len(widths)
+        self.snapshots += 1 + len(counted.counters)
 
     def _statement(self, block: flow.Block, each: Statement) -> None:
         out, opcode = self.out, each.opcode
@@ -265,6 +263,9 @@ def _counted(costed: Costed) -> Iterator[loops.Counted]:
     """Each one's test keeps what it compares alive until its branch."""
     flow.find_liveness(costed.blocks)
     for each in list(loops.counted_loops(flow.find_loops(costed.blocks))):
+        calls = any(s.opcode == "call" for block in each.loop.blocks for s in block.statements)
+        if calls and not costed.function.is_kernel:  # the callee would reuse the loop's own rows
+            continue
         turn = Statement("turn", [*each.compared, *each.counters], each.test.statements[-1].place)
         each.test.statements.insert(-1, turn)
         yield each

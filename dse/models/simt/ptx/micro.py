@@ -196,6 +196,7 @@ class Micro(NamedTuple):
     first_part: int = 0
     parts: int = 0
     issues: int = 0  # those of its parts that are operations
+    code: int = 0  # the place of the first of them
     file: int = 0
     line: int = 0
 
