@@ -12,7 +12,7 @@ from dse.models.gpu.footprint import typical_lines
 from dse.models.gpu.geometry import occupancy
 from dse.models.gpu.injection import Tables
 from dse.models.gpu.metrics import STALLS
-from dse.models.gpu.operations import LINE
+from dse.models.simt.ptx.operations import LINE
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing.simulate import Result, simulate
 from dse.models.simt import execution

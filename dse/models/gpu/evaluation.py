@@ -11,7 +11,7 @@ from dse.models.gpu.geometry import buffer_size, concurrent_blocks, occupancy
 from dse.models.gpu.injection import Tables, choose_rows
 from dse.models.gpu.lowering import streams
 from dse.models.gpu.metrics import STALLS
-from dse.models.gpu.operations import Operation
+from dse.models.simt.ptx.operations import Operation
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing.simulate import Result, simulate
 from dse.models.interface import Metrics

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from dse.models.gpu.analyser.rows import Row, Shape
-from dse.models.gpu.operations import LINE
+from dse.models.simt.ptx.operations import LINE
 
 _BLOCKS_AT_ONCE = 1 << 14
 

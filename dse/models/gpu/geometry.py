@@ -5,16 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dse.models.gpu.operations import CONSTANT_LINE, LINE, WARP_WIDTH
+from dse.models.simt.ptx.operations import CONSTANT_LINE, LINE, WARP_WIDTH
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.interface import Infeasible
+from dse.models.simt.instructions import aligned
 from dse.models.units import spell
 
 if TYPE_CHECKING:
     from dse.models.simt.execution import Launch
 
 ICACHE_WAYS, CONSTANT_WAYS = 4, 2
-_REGISTER_GRANULE = 4
+_LITERAL_REGISTERS, _LITERAL_FILE = 63, 32768  # Fermi's, for a thread and for a core
+_SMALL_CARVE_OUTS, _CARVE_OUT_STEP = (0, 8 << 10, 16 << 10, 32 << 10, 64 << 10), 32 << 10
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ def geometry(point: GpuParameters) -> Geometry:
         raise Infeasible(
             f"{point.l2_slices_per_channel} slices cannot share {point.dram_banks} banks evenly"
         )
+    if point.l1_unified and point.l1_size < point.shared_size:
+        raise Infeasible(
+            f"shared_size, {spell(point.shared_size, 'B')}, cannot be carved out of an l1_size of "
+            f"{spell(point.l1_size, 'B')}"
+        )
     buffer = _cache("a prefetch buffer", size, point.prefetch_buffer_ways, LINE)
     l1 = _cache("an L1", point.l1_size, point.l1_ways, point.l1_line)
     slices = point.dram_channels * point.l2_slices_per_channel
@@ -100,15 +107,30 @@ def _l2_slice(point: GpuParameters, slices: int) -> Cache:
     return Cache(sets, point.l2_ways, LINE)
 
 
+def registers(point: GpuParameters, launch: Launch) -> int:
+    """Of a thread. No compiler that we have knows a GPU as old as those that run PTX itself."""
+    if point.registers_per_thread or point.assembled or launch.registers_given:
+        return point.registers_per_thread or launch.registers
+    # A kernel that was written for this block has been compiled to fit it.
+    fitting = _LITERAL_FILE // (launch.warps_per_block * WARP_WIDTH)
+    return min(launch.registers, fitting - fitting % point.register_granule, _LITERAL_REGISTERS)
+
+
+def _shared_bytes(point: GpuParameters, launch: Launch) -> int:
+    return aligned(launch.shared_bytes + point.shared_reserved, point.shared_granule)
+
+
 def occupancy(point: GpuParameters, launch: Launch) -> tuple[int, str]:
     """How many of a kernel's blocks a core holds, and what limits that."""
     threads = launch.warps_per_block * WARP_WIDTH
-    registers = -(-(point.registers_per_thread or launch.registers) // _REGISTER_GRANULE)
+    for_a_warp = WARP_WIDTH * aligned(registers(point, launch), point.register_granule)
+    files = point.schedulers if point.sub_cores else 1  # a warp's registers lie in one
+    stranded = point.registers_per_core % (files * for_a_warp) if files > 1 else 0
     needs = {
         "threads": (threads, point.threads_per_core),
         "blocks": (1, point.blocks_per_core),
-        "registers": (threads * registers * _REGISTER_GRANULE, point.registers_per_core),
-        "bytes of shared memory": (launch.shared_bytes, geometry(point).shared_size),
+        "registers": (launch.warps_per_block * for_a_warp, point.registers_per_core - stranded),
+        "bytes of shared memory": (_shared_bytes(point, launch), geometry(point).shared_size),
     }
     fits = {name: have // need for name, (need, have) in needs.items() if need}
     limit = min(fits, key=fits.__getitem__)
@@ -123,3 +145,15 @@ def occupancy(point: GpuParameters, launch: Launch) -> tuple[int, str]:
 def concurrent_blocks(point: GpuParameters, launch: Launch) -> int:
     """The most blocks that a core has at once: a small grid is spread evenly."""
     return min(occupancy(point, launch)[0], -(-launch.blocks // point.cores))
+
+
+def l1_sets(point: GpuParameters, launch: Launch) -> int:
+    """A unified L1 keeps what the smallest carve-out that costs no occupancy leaves."""
+    shape = geometry(point)
+    if not point.l1_unified:
+        return shape.l1.sets
+    needed = max(occupancy(point, launch)[0] * _shared_bytes(point, launch), point.shared_least)
+    sizes = (*_SMALL_CARVE_OUTS, *range(point.shared_size, _SMALL_CARVE_OUTS[-1], -_CARVE_OUT_STEP))
+    carved = min((size for size in sizes if size >= needed), default=point.shared_size)
+    rest = shape.l1.lines - min(carved, point.shared_size) // shape.l1.line
+    return max(rest, 0) // shape.l1.ways

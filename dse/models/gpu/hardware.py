@@ -8,7 +8,7 @@ from dse.models.columns import Columns
 from dse.models.cost.blocks import WORD_BITS, lanes, latches, tag_array, wide_ram
 from dse.models.cost.pricing import Array, Dram, Link, Logic, Structure
 from dse.models.gpu.geometry import CONSTANT_WAYS, ICACHE_WAYS
-from dse.models.gpu.operations import (
+from dse.models.simt.ptx.operations import (
     BURST_LENGTH,
     CONSTANT_LINE,
     INSTRUCTION_BYTES,

@@ -12,7 +12,7 @@ from dse.models.cost.parameters import COST_ACCURACY, COST_ERRORS, COST_NAMES
 from dse.models.detail import Detail
 from dse.models.gpu.geometry import buffer_size
 from dse.models.gpu.metrics import METRICS, USES
-from dse.models.gpu.operations import TARGET
+from dse.models.simt.ptx.operations import TARGET
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.interface import Bound, Context, Demand, Metrics, Model, Outcome
 from dse.models.simt import workload

@@ -6,7 +6,7 @@ from pathlib import Path
 from dse.models.gpu.analyser import survey
 from dse.models.gpu.lowering import streams
 from dse.models.gpu.lowering.rules import Source
-from dse.models.gpu.operations import TARGET
+from dse.models.simt.ptx.operations import TARGET
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.interface import Context
 from dse.models.simt import execution, workload

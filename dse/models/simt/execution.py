@@ -58,6 +58,30 @@ class Module:
 
 
 @dataclass(frozen=True)
+class Footprint:
+    """What a typical block of a sampled launch reads of one buffer, or writes."""
+
+    buffer: Buffer
+    writes: bool
+    size: float  # bytes
+    fresh: tuple[float, float, float]  # the share of that which its neighbour in x, y or z lacks
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The part of a launch that is in the trace."""
+
+    numbers: tuple[int, ...]  # of its blocks
+    work: tuple[int, ...]  # each one's steps and transactions
+    surveyed: int  # blocks that were counted, to estimate the launch's instructions
+    skips_turns: bool
+    is_executed: bool  # so that its outputs and counts are whole
+    footprints: tuple[Footprint, ...]
+    code: tuple[int, int]  # the range of its kernel's operations
+    expected: int  # where the table of how often the whole launch issues each begins
+
+
+@dataclass(frozen=True)
 class Launch:
     """One launch of a kernel.
 
@@ -70,16 +94,23 @@ class Launch:
     grid: Shape
     block: Shape
     arguments: tuple[Argument, ...]
-    registers: int  # for a thread: the most 32-bit values that are live at once
+    registers: int  # for a thread; in RV32, the most 32-bit values that are live at once
     shared_bytes: int  # for a block, static and dynamic
     copied: tuple[Buffer, ...]  # what the host has written since the launch before
-    blocks: int  # in the trace; fewer than the grid's where the target packs them
+    blocks: int  # fewer than the grid's where the target packs them
     warps_per_block: int
     first_warp: int  # in Execution.starts
     warp_instructions: int
     thread_instructions: int
     flops: int
-    registers_given: bool = False  # by the host file, and so not an estimate
+    # These are only for PTX.
+    registers_counted: bool = False  # by ptxas, and so not an estimate
+    registers_given: bool = False  # by the host file
+    spill_bytes: int = 0
+    uses: tuple[int, ...] = ()  # by Operation: its lanes, or its transactions or passes
+    issues: tuple[int, ...] = ()  # by Operation
+    sample: Sample | None = None
+    repeats: int | None = None  # an earlier launch that does the same work; this has no trace
 
     @property
     def threads_per_block(self) -> int:
@@ -96,6 +127,14 @@ class Summary:
     buffers: tuple[Buffer, ...]
     launches: tuple[Launch, ...]
     output: str = ""  # what the kernels printed
+
+    def save(self, folder: Path) -> None:
+        (folder / "execution.json").write_bytes(TypeAdapter(Summary).dump_json(self))
+
+
+@lru_cache(maxsize=2)
+def load_summary(folder: Path) -> Summary:
+    return TypeAdapter(Summary).validate_json((folder / "execution.json").read_bytes())
 
 
 @dataclass(frozen=True)
@@ -142,7 +181,7 @@ def save(
     folder: Path, summary: Summary, instructions: list[NDArray[np.void]], starts: NDArray[np.int64]
 ) -> None:
     """Complete a folder whose trace file has been written."""
-    (folder / "execution.json").write_bytes(TypeAdapter(Summary).dump_json(summary))
+    summary.save(folder)
     np.save(folder / "starts.npy", starts)
     for number, table in enumerate(instructions):
         np.save(folder / f"module{number}.npy", table)
@@ -155,7 +194,7 @@ def _mapped(path: Path) -> NDArray[np.generic]:
 @lru_cache(maxsize=2)
 def load(folder: Path) -> Execution:
     """Read a prepared folder."""
-    summary = TypeAdapter(Summary).validate_json((folder / "execution.json").read_bytes())
+    summary = load_summary(folder)
     tables = (_mapped(folder / f"module{n}.npy") for n in range(len(summary.modules)))
     return Execution(
         folder=folder,

@@ -14,6 +14,15 @@ class Target:
     # `auto` is NVIDIA's compiler where it is installed and takes the file, and else clang.
     compiler: Literal["auto", "nvidia", "clang"] = "auto"
     warp_width: int = MAX_WARP_WIDTH
+    # For PTX. It is issued as it stands, unless it is first `assembled` as ptxas would.
+    assembled: bool = False
+    independent_threads: bool = False  # a warp's lanes can wait for each other
+    line: int = 128  # bytes, by which accesses coalesce
+    sectored: bool = False  # an access moves only its own sectors, through banks
+    banks: int = 32  # of shared memory
+    # Long launches are traced only in part. With `timing`, they are still executed whole.
+    sample: Literal["off", "auto", "timing"] = "off"
+    # For RV32.
     # With it, doubles, the math built-ins, min, max and select are instructions, as on a GPU.
     # Without, the machine is RV32IMAF, and calls library routines.
     hardware_math: bool = True

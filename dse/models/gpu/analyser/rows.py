@@ -17,7 +17,7 @@ from dse.models.gpu.analyser.terms import (
     Kernel,
     LoopTest,
 )
-from dse.models.gpu.operations import LINE
+from dse.models.simt.ptx.operations import LINE
 
 Shape = tuple[int, int, int]
 Bound = tuple[int, int, int, int]  # coefficients of blockIdx.x, .y and .z, then the offset

@@ -4,11 +4,12 @@ from enum import IntEnum
 
 from dse.models.gpu.timing import crossbar, warps
 from dse.models.gpu.timing.crossbar import Purpose
+from dse.models.gpu.timing.records import Index
 from dse.models.jit import Record, Records, lowest_bit, step
 from dse.models.memory import controller
 from dse.models.memory.sentinels import NONE
 
-_WHOLE = 1  # these caches' lines have no sectors
+_WHOLE = 1  # the mask of a line that has no sectors
 
 
 class Outcome(IntEnum):
@@ -23,7 +24,9 @@ def locate(cache: Record, core: Record, line: int, sectors: int) -> tuple[int, i
     """The cache's own number for the line that holds these sectors, and its set's first tag."""
     key = (4 * line + lowest_bit(sectors)) // cache.sectors
     index = key
-    if cache.hashed:  # Fermi's, from Nugteren et al., HPCA 2014
+    if cache.index == Index.MIXED:
+        index += crossbar.mixed(key // cache.sets)
+    elif cache.index == Index.HASH:  # Fermi's, from Nugteren et al., HPCA 2014
         index ^= (key >> 6 & 7) | (key >> 7 & 8) | (key >> 8 & 16)
     return key, core.tags_at + cache.offset + index % cache.sets * cache.ways
 
@@ -34,7 +37,8 @@ def read(
 ) -> Outcome:
     """Look a line up. After MISS or MERGED, `fill` will complete `waiter`."""
     key, first = locate(cache, core, line, sectors)
-    access = controller.plan(array, core.mshrs, first, cache.ways, key, _WHOLE, True, cache.merge)
+    parts = sectors if cache.sectored else _WHOLE
+    access = controller.plan(array, core.mshrs, first, cache.ways, key, parts, True, cache.merge)
     is_l1 = cache.mshrs > 0
     if access.tag == NONE:
         return Outcome.BLOCKED
@@ -48,16 +52,35 @@ def read(
         return Outcome.MERGED
     core.l1_lines += is_l1
     wanted = ((1 << cache.sectors) - 1) << (key * cache.sectors & 3)
-    crossbar.request(gpu, core, line, wanted, Purpose.FILL.value, access.tag)
+    wanted = access.missing if cache.sectored else wanted
+    crossbar.request(gpu, core, line, wanted, Purpose.FILL.value, access.tag << 4 | access.missing)
     return Outcome.MISS
 
 
 @step
-def fill(gpu: Record, core: Record, array: Records, index: int, steps: Records) -> None:
+def write(gpu: Record, core: Record, array: Records, line: int, sectors: int, whole: int) -> bool:
+    """Whether L1 had the line. A sectored one keeps what is stored, and another drops the line."""
+    key, first = locate(gpu.l1, core, line, sectors)
+    access = controller.plan(array, core.mshrs, first, gpu.l1.ways, key, sectors, False, 0)
+    if access.tag == NONE:
+        return False
+    tag = array[access.tag]
+    was_present = access.is_present and tag.valid != 0
+    if gpu.l1.sectored:
+        controller.commit(tag, core.mshrs, access, key, False, NONE, gpu.now)
+        tag.valid |= whole
+    elif access.is_present:
+        tag.valid = 0
+    return bool(was_present)
+
+
+@step
+def fill(gpu: Record, core: Record, array: Records, ticket: int, steps: Records) -> None:
+    index = ticket >> 4
     tag = array[index]
     core.l1_lines -= index - core.tags_at < gpu.constant.offset  # L1's tags come first
     core.l1_blocked = False
-    waiter = controller.fill(tag, core.mshrs, _WHOLE)
+    waiter = controller.fill(tag, core.mshrs, ticket & 15)
     while waiter != NONE:
-        warps.complete(core, waiter, steps, gpu.now)
+        warps.complete(gpu, core, waiter, steps)
         waiter = controller.next_ticket(tag, core.mshrs)

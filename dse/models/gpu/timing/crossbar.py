@@ -5,7 +5,7 @@ A port moves a flit a cycle. A packet whose destination is full blocks those beh
 
 from enum import IntEnum
 
-from dse.models.gpu.operations import SECTOR
+from dse.models.simt.ptx.operations import SECTOR
 from dse.models.jit import Record, count_bits, inlined, step
 from dse.models.memory import fifo
 
@@ -18,7 +18,7 @@ _PURPOSE_SHIFT, _SECTORS_SHIFT, _CORE_SHIFT = _TICKET_BITS, _TICKET_BITS + 2, _T
 class Purpose(IntEnum):
     """What a core does with a reply, and so what its ticket is."""
 
-    FILL = 0  # the index of a tag
+    FILL = 0  # the index of a tag, and the sectors
     ACCESS = 1  # warps.ticket of a load or an atomic that went round L1
     STORE = 2  # the same
     PREFETCH = 3  # prefetcher's line and block
@@ -37,10 +37,27 @@ def purpose_and_ticket(reply: int) -> tuple[int, int]:
 
 
 @step
+def core_of(reply: int) -> int:
+    return reply >> _CORE_SHIFT
+
+
+@step
+def mixed(number: int) -> int:
+    """Knuth's multiplicative hash."""
+    return number * 0x9E37_79B1 >> 16 & 0xFFFF
+
+
+@step
+def dealt(gpu: Record, number: int, hands: int) -> tuple[int, int]:
+    """Deal numbers out in turn. Gives who gets this one, and how many it had before."""
+    turn = number // hands
+    return (number + mixed(turn) * gpu.hashes) % hands, turn
+
+
+@step
 def slice_of(gpu: Record, line: int) -> int:
-    chunk = line // CHUNK_LINES
-    within = chunk // gpu.channels % gpu.slices_per_channel
-    return int(chunk % gpu.channels * gpu.slices_per_channel + within)
+    channel, chunk = dealt(gpu, line // CHUNK_LINES, gpu.channels)
+    return int(channel * gpu.slices_per_channel + dealt(gpu, chunk, gpu.slices_per_channel)[0])
 
 
 @step
@@ -69,7 +86,7 @@ def carry(gpu: Record, core: Record, packet: Record, whole: int, reads: bool) ->
 def answer(gpu: Record, port: Record, reply: int) -> None:
     """Queue a reply. Each sector is answered, or acknowledged, under a header of its own."""
     packet = fifo.push(port.queue)
-    packet.reply, packet.to, packet.writes = reply, reply >> _CORE_SHIFT, False
+    packet.reply, packet.to, packet.writes = reply, core_of(reply), False
     size = (reply >> _SECTORS_SHIFT & 7) * (_HEADER_BYTES + SECTOR)
     packet.flits = (size - 1) // gpu.flit_bytes + 1
     port.flits += packet.flits

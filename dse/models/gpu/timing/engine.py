@@ -4,7 +4,8 @@ import numpy as np
 
 from dse.models.gpu.timing import caches, crossbar, issue, load_store, partition, prefetcher, warps
 from dse.models.gpu.timing.crossbar import Purpose
-from dse.models.gpu.timing.records import WHEEL
+from dse.models.gpu.timing.records import ONE, WHEEL, Pipe
+from dse.models.simt.ptx.operations import BARRIERS, LOCAL_LINE
 from dse.models.jit import Record, Records, kernel, lowest_bit, step
 from dse.models.memory import fifo, tags
 from dse.models.memory.sentinels import NONE
@@ -17,16 +18,21 @@ def _dispatch(gpu: Record, core: Record, starts: Records) -> int:
     slot = lowest_bit(~core.used_slots)
     block = core.blocks[slot]
     block.number, block.dispatched_at, block.warps = launch.dispatched, gpu.now, 0
+    for name in range(BARRIERS):  # the last block's warps may have arrived and gone
+        block.barriers[name].arrived = 0
+    turn, traced = divmod(block.number, launch.traced)
+    shift = turn % (LOCAL_LINE // gpu.data_lines) * gpu.data_lines
     for index in range(launch.warps_per_block):
         number = slot * launch.warps_per_block + index
-        start = starts[launch.first_warp + block.number * launch.warps_per_block + index]
-        issue.start_warp(core, number, slot, start)
+        start = starts[launch.first_warp + traced * launch.warps_per_block + index]
+        issue.start_warp(gpu, core, number, slot, start, shift)
         block.warps |= 1 << number
     block.live = core.by_age[core.resident] = block.warps
     core.live |= block.warps
     core.used_slots |= 1 << slot
     core.resident += 1
     launch.dispatched += 1
+    launch.dispatch_at = max(launch.dispatch_at, gpu.now * ONE) + gpu.block_interval
     return slot
 
 
@@ -40,6 +46,7 @@ def _start(gpu: Record, core: Record, slot: int, times: Records) -> None:
         record = times[block.number]
         record.core, record.slot = core.number, slot
         record.dispatched = record.started = gpu.now
+        record.issued = gpu.counts.issued
 
 
 @step
@@ -48,7 +55,7 @@ def _note_stall(gpu: Record, core: Record) -> None:
     counts = gpu.counts
     if core.live and core.awaits_prefetch == core.live:
         counts.prefetch_stall_cycles += 1
-    elif core.awaits_data or core.ready & core.wants_memory:
+    elif core.awaits_data or core.ready & core.wants[Pipe.MEMORY.value]:
         counts.memory_stall_cycles += 1
     elif core.awaits_code:
         counts.fetch_stall_cycles += 1
@@ -57,9 +64,9 @@ def _note_stall(gpu: Record, core: Record) -> None:
 
 
 @step
-def _is_draining(controllers: Records) -> bool:
-    for index in range(len(controllers)):
-        if controllers[index].bursts or controllers[index].channel.queued:
+def _is_draining(gpu: Record) -> bool:
+    for index in range(gpu.channels):
+        if gpu.channel_is_busy[index]:
             return True
     return False
 
@@ -81,49 +88,56 @@ def run_launch(
     transactions: Records,
     starts: Records,
     times: Records,
+    profile: Records,
 ) -> None:
     """Run `gpus[0].launch` until its blocks, requests and write-backs are all done.
 
-    `array` holds the tags of every cache. `times` gets a record for each block, unless it is empty.
+    `array` holds the tags of every cache. Unless they are empty, `times` gets a record for each
+    block, and `profile` the cycles that warps waited at each operation, by Cause.
     """
     gpu = gpus[0]
     launch = gpu.launch
     first_core = first_slice = -1  # they take turns to go first, and so to win a port
-    while launch.unfinished or _is_draining(controllers):
+    while launch.unfinished or _is_draining(gpu):
         gpu.now += 1
         now = gpu.now
-        first_core = _next(first_core, len(cores))
+        first_core = _next(first_core, launch.cores)
         first_slice = _next(first_slice, len(slices))
         index = first_core  # used unsigned, which spares Numba's test for counting from the end
-        for _ in range(len(cores)):
-            core, index = cores[np.uint32(index)], _next(index, len(cores))
+        for _ in range(launch.cores):
+            core, index = cores[np.uint32(index)], _next(index, launch.cores)
             if crossbar.has_arrived(core.inbox, now):
                 purpose, ticket = crossbar.purpose_and_ticket(crossbar.take(core.inbox).reply)
                 launch.unfinished -= 1
                 if purpose == Purpose.FILL:
                     caches.fill(gpu, core, array, ticket, steps)
                 elif purpose == Purpose.ACCESS:
-                    warps.complete(core, ticket, steps, now)
+                    warps.complete(gpu, core, ticket, steps)
                 elif purpose == Purpose.STORE:
-                    warps.acknowledge(core, ticket, steps, now)
+                    warps.acknowledge(gpu, core, ticket, steps)
                 else:
                     prefetcher.arrive(gpu, core, ticket, held, times)
             if core.outbox.flits and core.outbox.free_at <= now:
-                inbox = slices[fifo.head(core.outbox.queue).to].inbox
-                core.l1_blocked &= not crossbar.transfer(gpu, core.outbox, inbox, now)
-            if fifo.length(core.l1_queue) and not core.l1_blocked:  # noqa: SIM102
-                if fifo.head(core.l1_queue).at <= now:
-                    load_store.run_l1(gpu, core, array, held, steps)
+                to = fifo.head(core.outbox.queue).to
+                if crossbar.transfer(gpu, core.outbox, slices[to].inbox, now):
+                    core.l1_blocked = False
+                    gpu.slice_requests[to] += 1
+            lookups = gpu.lookups
+            while lookups and fifo.length(core.l1_queue) and not core.l1_blocked:
+                if fifo.head(core.l1_queue).at > now:
+                    break
+                load_store.run_l1(gpu, core, array, held, steps)
+                lookups -= 1
             if fifo.length(core.pipe) and max(fifo.head(core.pipe).at, core.pipe_at) <= now:
                 load_store.run_pipe(gpu, core, array, held, steps, transactions)
             if core.resident:
                 core.ready |= core.wheel[now & (WHEEL - 1)]
                 core.wheel[now & (WHEEL - 1)] = 0
                 gpu.counts.busy_cycles += 1
-                if not (core.ready and issue.run_schedulers(gpu, core, array, steps, times)):
+                if not (core.ready and issue.run_schedulers(gpu, core, array, steps, times, profile)):
                     _note_stall(gpu, core)
             is_wanted = launch.dispatched < launch.blocks and core.resident < launch.resident_limit
-            if is_wanted and prefetcher.has_room(gpu, core):
+            if is_wanted and launch.dispatch_at // ONE <= now and prefetcher.has_room(gpu, core):
                 slot = _dispatch(gpu, core, starts)
                 prefetcher.begin(gpu, core, slot, array, held)
                 _start(gpu, core, slot, times)
@@ -131,13 +145,17 @@ def run_launch(
                 prefetcher.send(gpu, core, slices)
         index = first_slice
         for _ in range(len(slices)):
-            part, index = slices[np.uint32(index)], _next(index, len(slices))
+            number, index = np.uint32(index), _next(index, len(slices))
+            if not gpu.slice_requests[number]:
+                continue
+            part = slices[number]
             partition.run_slice(gpu, part, controllers[np.uint32(part.channel)], array)
             if part.outbox.flits and part.outbox.free_at <= now:
                 inbox = cores[fifo.head(part.outbox.queue).to].inbox
-                crossbar.transfer(gpu, part.outbox, inbox, now)
+                gpu.slice_requests[number] -= crossbar.transfer(gpu, part.outbox, inbox, now)
         for index in range(len(controllers)):
-            partition.run_channel(gpu, controllers[index], slices)
+            if gpu.channel_is_busy[index]:
+                gpu.channel_is_busy[index] = partition.run_channel(gpu, controllers[index], slices)
 
 
 @kernel

@@ -1,54 +1,18 @@
-"""A core's front end: fetch, the warp schedulers, the arithmetic pipes and barriers."""
+"""A core's warp schedulers, arithmetic pipes and barriers."""
 
-from dse.models.gpu.operations import WINDOW, Operation
-from dse.models.gpu.timing import caches, warps
-from dse.models.gpu.timing.caches import Outcome
-from dse.models.jit import Record, Records, inlined, lowest_bit, step
+import numpy as np
+
+from dse.models.gpu.timing import fetch, warps
+from dse.models.gpu.timing import profile as profiling
+from dse.models.gpu.timing.records import Pipe
+from dse.models.jit import Record, Records, count_bits, inlined, lowest_bit, step
 from dse.models.memory import fifo
 from dse.models.memory.sentinels import NEVER, NONE
+from dse.models.simt.ptx.operations import BARRIERS, Operation
 
 TICKS = 720720  # to a cycle: any number of pipes up to 16 divides it
-# Stages around a unit: issue, operand collection, dispatch and write-back.
-_ARITHMETIC_STAGES = 6
-_MEMORY_STAGES = 4
-_PIPE_DEPTH = 5  # memory instructions between issue and the end of the pipe
-_FETCH_TO_ISSUE = 2
-_WHOLE_LINE = 15
-
-
-@step
-def _fetch(gpu: Record, core: Record, warp: Record, jumped: bool) -> None:
-    """Refill a warp's buffer. A core fetches for one warp a cycle, an instruction a scheduler."""
-    start = gpu.now
-    if jumped:  # seen only when the instruction after the branch comes up for issue
-        start += 1
-        if warp.buffered == 0:
-            core.fetch_at = max(core.fetch_at, gpu.now) + 1
-            start = core.fetch_at - 1 + _FETCH_TO_ISSUE
-    core.fetch_at = max(core.fetch_at, gpu.now) + 1
-    warp.fetched_at = max(core.fetch_at - 1, start) + _FETCH_TO_ISSUE
-    warp.buffered = max(gpu.schedulers, 2)
-
-
-@inlined
-def go_on(gpu: Record, core: Record, number: int, array: Records, steps: Records) -> None:
-    """Bring a warp's next step through fetch and the scoreboard."""
-    warp = core.warps[number]
-    following = steps[warp.step]
-    if following.operation != Operation.END and (warp.buffered == 0 or following.jumped):
-        _fetch(gpu, core, warp, following.jumped)
-    if following.code_line != warp.code_line and not gpu.perfect:
-        line, waiter = gpu.launch.code_line + following.code_line, warps.ticket(number, warps.FETCH)
-        outcome = caches.read(gpu, gpu.icache, core, array, line, _WHOLE_LINE, waiter)
-        if outcome == Outcome.BLOCKED:
-            warp.ready_at = NEVER
-            warps.wake_at(core, number, gpu.now + 8, gpu.now)
-            return
-        warp.code_line = following.code_line
-        if outcome != Outcome.HIT:
-            core.awaits_code |= 1 << number
-            return
-    warps.arm(core, number, steps, gpu.now)
+_MEMORY_STAGES = 4  # before the memory pipe: issue, operand collection and dispatch
+_PIPE_DEPTH = 5  # memory instructions of a sub-core between issue and the end of the pipe
 
 
 @step
@@ -65,27 +29,36 @@ def _choose(gpu: Record, core: Record, scheduler: int, candidates: int) -> int:
     return lowest_bit(candidates & core.by_age[age])
 
 
-@step
-def _execute(gpu: Record, core: Record, operation: int) -> int:
-    """Queue for a pipe. Gives the cycle in which a dependent instruction can issue."""
-    if operation < Operation.INT_DIV:
-        start = max(core.sp_at, gpu.now * TICKS)
-        core.sp_at = start + gpu.occupancy[operation]
-    else:
-        start = max(core.sfu_at, gpu.now * TICKS)
-        core.sfu_at = start + gpu.occupancy[operation]
-    return int(start // TICKS + gpu.latency[operation] + _ARITHMETIC_STAGES)
+@inlined
+def _unblocked(gpu: Record, core: Record, unit: int, candidates: int) -> int:
+    """A sub-core issues only to a pipe that is free. A whole core queues for its arithmetic."""
+    if core.queued[unit] >= _PIPE_DEPTH:
+        candidates &= ~core.wants[Pipe.MEMORY.value]
+    if gpu.sub_cores:
+        for pipe in range(Pipe.INTEGER.value, Pipe.MEMORY.value):
+            candidates &= ~core.wants[pipe] if core.free_at[unit, pipe] > gpu.now * TICKS else -1
+    return candidates
 
 
 @step
-def _enter_pipe(gpu: Record, core: Record, number: int, slot: int, current: Record) -> None:
-    warp, operation = core.warps[number], current.operation
+def _execute(gpu: Record, core: Record, unit: int, operation: int) -> int:
+    """Take a pipe. Gives the cycle in which a dependent instruction can issue."""
+    pipe = gpu.pipe[operation]
+    start = max(core.free_at[unit, pipe], gpu.now * TICKS)
+    core.free_at[unit, pipe] = start + gpu.occupancy[operation]
+    return int(start // TICKS + gpu.latency[operation] + gpu.stages)
+
+
+@step
+def _enter_pipe(gpu: Record, core: Record, unit: int, number: int, current: Record) -> None:
+    warp, operation, slot = core.warps[number], current.operation, current.result
     instruction = fifo.push(core.pipe)
     instruction.at, instruction.warp, instruction.slot = gpu.now + _MEMORY_STAGES, number, slot
-    instruction.operation, instruction.count = operation, current.count
+    instruction.operation, instruction.count, instruction.unit = operation, current.count, unit
+    instruction.cycles = max(current.passes * gpu.bank_interval, gpu.memory_interval)
+    core.queued[unit] += 1
     instruction.transaction = warp.transaction
-    if operation > Operation.SHARED_STORE:
-        warp.transaction += current.count
+    warp.transaction += current.count
     if operation == Operation.STORE:
         warp.in_flight += current.count
     elif operation != Operation.SHARED_STORE:
@@ -113,43 +86,49 @@ def _retire(gpu: Record, core: Record, number: int, times: Records) -> None:
 
 
 @inlined
-def _issue(gpu: Record, core: Record, number: int, steps: Records) -> int:
-    """Issue the warp's next step. Gives the warps that go on: at a barrier, none or all."""
-    warp = core.warps[number]
-    current, slot = steps[warp.step], warp.step & (WINDOW - 1)
+def _issue(gpu: Record, core: Record, unit: int, number: int, current: Record) -> int:
+    """Issue the warp's next step. Gives the warps that go on."""
+    warp, operation = core.warps[number], current.operation
     warp.step += 1
     warp.buffered -= 1
     warp.fetched_at = gpu.now + 1
-    if current.operation > Operation.END:
-        _enter_pipe(gpu, core, number, slot, current)
-    elif current.operation != Operation.BARRIER:
-        operation = current.operation if current.operation < Operation.BARRIER else 0
-        warp.result_at[slot] = _execute(gpu, core, operation)
+    gpu.counts.issued += 1
+    if operation > Operation.END:
+        _enter_pipe(gpu, core, unit, number, current)
+    elif operation < Operation.BARRIER or operation == Operation.FENCE:
+        warp.result_at[current.result] = _execute(gpu, core, unit, operation)
     else:
-        core.blocks[warp.block].at_barrier |= 1 << number
-        return _leave_barrier(core.blocks[warp.block])
+        block, waits = core.blocks[warp.block], operation == Operation.BARRIER
+        barrier = block.barriers[current.passes]
+        barrier.waiting |= waits << number
+        barrier.arrived, barrier.expected = barrier.arrived + 1, current.count
+        return _leave_barrier(gpu, core, block, barrier) | (not waits) << number
     return 1 << number
 
 
 @step
-def _leave_barrier(block: Record) -> int:
-    if block.at_barrier != block.live:
+def _leave_barrier(gpu: Record, core: Record, block: Record, barrier: Record) -> int:
+    if not barrier.arrived or barrier.arrived < (barrier.expected or count_bits(block.live)):
         return 0
-    block.at_barrier = 0
-    return int(block.live)
+    leaving = left = int(barrier.waiting)
+    barrier.waiting = barrier.arrived = 0
+    while left:
+        core.warps[lowest_bit(left)].fetched_at = gpu.now + gpu.barrier_latency
+        left &= left - 1
+    return leaving
 
 
 @inlined
 def run_schedulers(
-    gpu: Record, core: Record, array: Records, steps: Records, times: Records
+    gpu: Record, core: Record, array: Records, steps: Records, times: Records, profile: Records
 ) -> bool:
     """Let each scheduler issue from one of its ready warps. False if none does."""
     issued, going = False, 0
     for turn in range(gpu.schedulers):
-        scheduler = turn if gpu.now & 1 else gpu.schedulers - 1 - turn
+        scheduler = np.uint32(turn if gpu.now & 1 else gpu.schedulers - 1 - turn)
+        unit = np.uint32(scheduler * gpu.sub_cores)
         candidates = core.ready & gpu.scheduler_warps[scheduler]
-        if fifo.length(core.pipe) >= _PIPE_DEPTH:
-            candidates &= ~core.wants_memory
+        candidates = candidates and _unblocked(gpu, core, unit, candidates)
         while candidates:
             number = _choose(gpu, core, scheduler, candidates)
             warp, bit = core.warps[number], 1 << number
@@ -161,11 +140,18 @@ def run_schedulers(
                 core.parked |= bit
             elif warp.ready_at > gpu.now:
                 warps.wake_at(core, number, warp.ready_at, gpu.now)
-            elif steps[warp.step].operation == Operation.END:
-                _retire(gpu, core, number, times)
-                going |= _leave_barrier(core.blocks[warp.block])
             else:
-                going |= _issue(gpu, core, number, steps)
+                current = steps[warp.step]
+                if len(profile):
+                    before = steps[warp.step - 1]
+                    profiling.charge(gpu.now, warp, before, current, profile[current.code])
+                if current.operation == Operation.END:
+                    _retire(gpu, core, number, times)
+                    block = core.blocks[warp.block]
+                    for name in range(BARRIERS):
+                        going |= _leave_barrier(gpu, core, block, block.barriers[name])
+                    continue
+                going |= _issue(gpu, core, unit, number, current)
                 core.last_issued[scheduler] = number
                 issued = True
                 break
@@ -173,14 +159,15 @@ def run_schedulers(
         number = lowest_bit(going)
         going &= going - 1
         core.warps[number].fetched_at = max(core.warps[number].fetched_at, gpu.now + 1)
-        go_on(gpu, core, number, array, steps)
+        fetch.go_on(gpu, core, number, array, steps)
     return issued
 
 
 @step
-def start_warp(core: Record, number: int, block: int, start: Record) -> None:
+def start_warp(gpu: Record, core: Record, number: int, block: int, start: Record, shift: int) -> None:
     """Give a warp its stream. It fetches once it is listed as ready."""
     warp = core.warps[number]
     warp.step, warp.transaction, warp.block = start.step, start.transaction, block
     warp.buffered, warp.code_line, warp.ready_at = 0, NONE, NEVER
-    core.wants_memory &= ~(1 << number)
+    warp.shift, warp.issued_at = shift, gpu.now
+    core.wants[warp.pipe] &= ~(1 << number)

@@ -1,17 +1,22 @@
 """The memory side: slices of a sectored, write-back L2, and the DRAM channels behind them."""
 
-from dse.models.gpu.operations import SECTOR
+from dse.models.simt.ptx.operations import LOCAL_LINE, SECTOR
+from dse.models.gpu.parameters import MAX_SLICES
 from dse.models.gpu.timing import crossbar
-from dse.models.gpu.timing.crossbar import CHUNK_LINES
-from dse.models.jit import Record, Records, count_bits, inlined, step
+from dse.models.gpu.timing.crossbar import CHUNK_LINES, dealt
+from dse.models.gpu.timing.records import ONE
+from dse.models.jit import Record, Records, count_bits, i64, inlined, step
 from dse.models.memory import controller as cache
-from dse.models.memory import dram, fifo
+from dse.models.memory import dram, fifo, tags
 from dse.models.memory.sentinels import NONE
 
 _TAG_QUEUE = 60  # sectors waiting at the tags, beyond which a slice takes no request
 _REPLY_QUEUE = 64  # flits, on top of the crossbar's own buffer
 _MISS_QUEUE = 240  # bursts on their way to a channel's scheduler
-_MAX_SLICES = 8  # of a channel
+_COPY = 1 << 40  # in a tag's line: the other partition's copy of it
+_FAR = 16  # in a fill's ticket, between its tag and its sectors
+_HOME_LINES = 32  # partitions take turns every 4 KiB
+_OTHER_BANK, _OTHER_ROWS = 5, 1 << 24  # from one core's requests to the next's
 
 
 @step
@@ -37,51 +42,114 @@ def accept(gpu: Record, part: Record) -> Record:
 @step
 def first_tag(gpu: Record, part: Record, line: int) -> int:
     own = line // CHUNK_LINES // (gpu.channels * gpu.slices_per_channel)
-    return int(part.tags_at + (own * CHUNK_LINES + line % CHUNK_LINES) % gpu.l2.sets * gpu.l2.ways)
+    index = dealt(gpu, own * CHUNK_LINES + line % CHUNK_LINES, gpu.l2.sets)[0]
+    return int(part.tags_at + index * gpu.l2.ways)
 
 
 @step
 def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: int) -> None:
-    """Send a read, or a write, which has no ticket, on its way to the channel."""
-    chunk = line // CHUNK_LINES // gpu.channels
-    own, page = (
-        chunk % gpu.slices_per_channel,
-        chunk // gpu.slices_per_channel // gpu.chunks_per_row,
-    )
-    miss = fifo.push(controller.misses)
-    miss.at, miss.write = gpu.now + gpu.dram_latency, ticket == NONE
-    miss.bank = own + gpu.slices_per_channel * (page % gpu.banks_per_slice)
-    miss.row = page // gpu.banks_per_slice
-    miss.ticket = NONE if miss.write else ticket * _MAX_SLICES + own
-    if miss.write or gpu.packs:
-        miss.bursts = (SECTOR * count_bits(sectors) - 1) // gpu.burst_bytes + 1
+    """Send a read, or a write, which has no ticket, on its way to the channel.
+
+    In a sample, the cores that are not simulated send requests like it to other banks.
+    """
+    own, chunk = dealt(gpu, line // CHUNK_LINES // gpu.channels, gpu.slices_per_channel)
+    bank, row = dealt(gpu, chunk // gpu.chunks_per_row, gpu.banks_per_slice)
+    writes, other = ticket == NONE, 0
+    bursts = count_bits(sectors) * ((SECTOR - 1) // gpu.burst_bytes + 1)
+    if writes or gpu.packs:
+        bursts = (SECTOR * count_bits(sectors) - 1) // gpu.burst_bytes + 1
+    controller.credit += gpu.load
+    while controller.credit >= ONE:
+        miss = fifo.push(controller.misses)
+        miss.at, miss.write, miss.bursts = gpu.now + gpu.dram_latency, writes, bursts
+        miss.bank = own + gpu.slices_per_channel * ((bank + other * _OTHER_BANK) % gpu.banks_per_slice)
+        miss.row = row + other * _OTHER_ROWS
+        miss.ticket = NONE if writes or other else ticket * MAX_SLICES + own
+        controller.bursts += bursts
+        controller.credit -= ONE
+        other += 1
+
+
+@step
+def _is_first(gpu: Record, line: int, writes: bool) -> bool:
+    """Whether a sample's miss is one that no core outside the sample would have had before."""
+    for index in range(gpu.footprint_count if line < LOCAL_LINE else 0):
+        footprint = gpu.footprints[index]
+        if footprint.writes == writes and footprint.first <= line % gpu.data_lines < footprint.end:
+            footprint.credit = footprint.credit % ONE + footprint.share
+            return bool(footprint.credit >= ONE)
+    return True
+
+
+@step
+def _from_home(gpu: Record, controller: Record, array: Records, first: int, line: int, sectors: int) -> int:
+    """The partition that a line belongs to is asked for it. Gives the sectors that it lacks."""
+    index = tags.find(array, first, gpu.l2.ways, line)
+    if index == NONE:
+        index = tags.victim(array, first, gpu.l2.ways)
+        if index == NONE:
+            return sectors
+        if array[index].dirty:
+            _to_dram(gpu, controller, array[index].line, i64(array[index].dirty), NONE)
+        tags.claim(array[index], line, gpu.now)
+    tag = array[index]
+    lacked = sectors & ~i64(tag.valid)
+    tag.valid, tag.stamp = tag.valid | sectors, gpu.now
+    return lacked
+
+
+@step
+def _write(gpu: Record, controller: Record, array: Records, first: int, tag: Record, packet: Record) -> None:
+    """It allocates without a fetch: a sector is readable once it has been written whole."""
+    line, sectors = i64(packet.line), i64(packet.sectors)
+    if gpu.is_sample and line < LOCAL_LINE:  # too short to fill L2, so it writes back at once
+        new = sectors & ~i64(tag.valid)
+        if new and _is_first(gpu, line, True):
+            _to_dram(gpu, controller, line, new, NONE)
+        tag.valid |= sectors
     else:
-        miss.bursts = count_bits(sectors) * ((SECTOR - 1) // gpu.burst_bytes + 1)
-    controller.bursts += miss.bursts
+        tag.dirty |= sectors
+        tag.valid |= packet.whole
+    copy = tags.find(array, first, gpu.l2.ways, line | _COPY) if gpu.partitions > 1 else NONE
+    if copy != NONE:
+        array[copy].valid = 0
 
 
 @step
 def _look_up(gpu: Record, part: Record, controller: Record, array: Records, packet: Record) -> bool:
     """Serve a request from L2, or start its miss. False if it has to wait for a fill."""
-    line, sectors = int(packet.line) + 0, int(packet.sectors) + 0
+    line, sectors = i64(packet.line), i64(packet.sectors)
     first, reads = first_tag(gpu, part, line), packet.reads != 0
-    access = cache.plan(array, part.mshrs, first, gpu.l2.ways, line, sectors, reads, gpu.l2.merge)
+    side = crossbar.mixed(line // _HOME_LINES) + crossbar.core_of(packet.reply)
+    is_far = gpu.partitions > 1 and not packet.writes and side & 1 != 0
+    key = line | _COPY * is_far
+    access = cache.plan(array, part.mshrs, first, gpu.l2.ways, key, sectors, reads, gpu.l2.merge)
     fetched = count_bits(access.missing) if reads else 0
     if access.tag == NONE or part.awaited_sectors + fetched > gpu.l2.mshrs:
         return False
     tag = array[access.tag]
     if tag.dirty and not access.is_present:
-        _to_dram(gpu, controller, tag.line, int(tag.dirty) + 0, NONE)
-    if not cache.commit(tag, part.mshrs, access, line, reads, packet.reply, gpu.now):
+        _to_dram(gpu, controller, tag.line, i64(tag.dirty), NONE)
+    if fetched and gpu.is_sample and not _is_first(gpu, line, False):
+        cache.commit(tag, part.mshrs, access, key, False, NONE, gpu.now)
+        tag.valid |= access.missing
+        access, fetched = cache.Access(access.tag, True, access.absent & ~access.missing, 0), 0
+    if not cache.commit(tag, part.mshrs, access, key, reads, packet.reply, gpu.now):
         crossbar.answer(gpu, part.outbox, packet.reply)
-    gpu.counts.l2_accesses += count_bits(sectors)
-    gpu.counts.l2_misses += count_bits(access.missing)
-    if packet.writes:  # allocates without a fetch: a sector is readable once written whole
-        tag.dirty |= sectors
-        tag.valid |= packet.whole
+    missing = access.missing
+    if packet.writes:
+        _write(gpu, controller, array, first, tag, packet)
     if fetched:
         part.awaited_sectors += fetched
-        _to_dram(gpu, controller, line, access.missing, access.tag << 4 | access.missing)
+        ticket = access.tag << 5 | _FAR * is_far | missing
+        missing = _from_home(gpu, controller, array, first, line, missing) if is_far else missing
+        if missing:
+            _to_dram(gpu, controller, line, missing, ticket)
+        else:
+            fill = fifo.push(part.fills[1])
+            fill.at, fill.ticket = gpu.now + gpu.far_latency, ticket
+    gpu.counts.l2_accesses += count_bits(sectors)
+    gpu.counts.l2_misses += count_bits(missing)
     return True
 
 
@@ -108,7 +176,7 @@ def _fill(gpu: Record, part: Record, array: Records, ticket: int) -> None:
         part.awaited_sectors -= 1
         crossbar.answer(gpu, part.outbox, ticket)
         return
-    tag, sectors = array[ticket >> 4], ticket & 15
+    tag, sectors = array[ticket >> 5], ticket & 15
     part.awaited_sectors -= count_bits(sectors)
     reply = cache.fill(tag, part.mshrs, sectors)
     while reply != NONE:
@@ -120,14 +188,16 @@ def _fill(gpu: Record, part: Record, array: Records, ticket: int) -> None:
 def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> None:
     """One cycle: a fill from DRAM, a look at the tags, and a request from the crossbar."""
     now = gpu.now
-    if fifo.length(part.fills) and fifo.head(part.fills).at <= now:
-        _fill(gpu, part, array, fifo.head(part.fills).ticket)
-        part.fills.popped += 1
+    for side in range(gpu.partitions):
+        fills = part.fills[side]
+        if fifo.length(fills) and fifo.head(fills).at <= now:
+            _fill(gpu, part, array, fifo.head(fills).ticket)
+            fills.popped += 1
     if fifo.length(part.delayed) and not part.blocked:
         packet = fifo.head(part.delayed)
         backed_up = part.outbox.flits >= gpu.crossbar_flits + _REPLY_QUEUE
         if (
-            max(packet.at, part.free_at) <= now
+            max(packet.at, part.free_at // ONE) <= now
             and not backed_up
             and controller.bursts < _MISS_QUEUE
         ):
@@ -137,7 +207,8 @@ def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> 
                 part.blocked = not _pass_through(gpu, part, controller, packet)
             if not part.blocked:
                 sectors = count_bits(packet.sectors)
-                part.free_at = now + sectors  # the tags take a sector a cycle
+                part.free_at = max(part.free_at, now * ONE) + sectors * gpu.sector_time
+                gpu.channel_is_busy[part.channel] |= controller.bursts > 0
                 if part.unripe > part.delayed.popped:
                     part.ripe_sectors -= sectors
                 part.delayed.popped += 1
@@ -149,14 +220,20 @@ def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> 
 
 
 @inlined
-def run_channel(gpu: Record, controller: Record, slices: Records) -> None:
-    """Bring a channel up to this cycle, and give it the misses that have reached it."""
+def run_channel(gpu: Record, controller: Record, slices: Records) -> bool:
+    """Bring a channel up to this cycle, and give it the misses that have reached it.
+
+    False once it has nothing left to do.
+    """
     channel, clock = controller.channel, int(gpu.now * gpu.dram_ratio)
     while channel.due <= clock:
         ticket = dram.serve(channel, clock)
         if ticket != NONE:
-            fill = fifo.push(slices[controller.first_slice + ticket % _MAX_SLICES].fills)
-            fill.at, fill.ticket = int(channel.done_at / gpu.dram_ratio) + 2, ticket // _MAX_SLICES
+            part, ticket = slices[controller.first_slice + ticket % MAX_SLICES], ticket // MAX_SLICES
+            is_far = gpu.l2.sets > 0 and ticket & _FAR != 0
+            fill = fifo.push(part.fills[i64(is_far)])
+            fill.at = int(channel.done_at / gpu.dram_ratio) + 2 + gpu.far_latency * is_far
+            fill.ticket = ticket
     while (
         controller.bursts and fifo.head(controller.misses).at <= gpu.now and dram.has_room(channel)
     ):
@@ -166,3 +243,4 @@ def run_channel(gpu: Record, controller: Record, slices: Records) -> None:
         )
         controller.bursts -= miss.bursts
         controller.misses.popped += 1
+    return bool(controller.bursts or channel.queued)

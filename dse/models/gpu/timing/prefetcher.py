@@ -1,6 +1,6 @@
 """The prefetch controller: a block's ranges at dispatch, their requests, and its release."""
 
-from dse.models.gpu.operations import LINE
+from dse.models.simt.ptx.operations import LINE
 from dse.models.gpu.parameters import MAX_BLOCKS
 from dse.models.gpu.timing import buffer, crossbar, partition
 from dse.models.gpu.timing.crossbar import Purpose
@@ -46,9 +46,11 @@ def begin(gpu: Record, core: Record, slot: int, array: Records, held: Records) -
 def send(gpu: Record, core: Record, slices: Records) -> None:
     """Put a core's next request straight into its slice, ahead of the crossbar's."""
     pending = fifo.head(core.ranges)
-    target = slices[crossbar.slice_of(gpu, pending.line)]
+    number = crossbar.slice_of(gpu, pending.line)
+    target = slices[number]
     if not partition.can_accept(gpu, target):
         return
+    gpu.slice_requests[number] += 1
     packet = partition.accept(gpu, target)
     ticket = pending.line * MAX_BLOCKS + pending.block
     packet.reply = crossbar.reply_word(core.number, Purpose.PREFETCH.value, _WHOLE_LINE, ticket)

@@ -1,22 +1,56 @@
 """The state of the simulated GPU. Sets of warps are masks with a bit for each."""
 
-from enum import IntEnum
+from enum import IntEnum, auto
 
 import numpy as np
 
-from dse.models.gpu.operations import WINDOW, Operation
+from dse.models.simt.ptx.operations import BARRIERS, READY, Operation
 from dse.models.gpu.parameters import (
     MAX_BLOCKS,
+    MAX_CHANNELS,
     MAX_FLITS,
     MAX_L1_LATENCY,
     MAX_ROWS,
     MAX_SCHEDULERS,
+    MAX_SLICES,
     MAX_WARPS,
 )
 from dse.models.memory import dram, fifo, mshr
 
 WHEEL = 64  # cycles ahead for which a core lists the warps that become ready
 LONG_QUEUE = 2048  # holds what arrives during the longest latency, at one a cycle
+ONE = 1 << 12  # of the fractions that are kept as integers
+MAX_FOOTPRINTS = 64
+
+
+class Pipe(IntEnum):
+    """Without sub-cores there are only INTEGER, which also takes floats, and SPECIAL."""
+
+    NONE = 0
+    INTEGER = auto()
+    FLOAT = auto()
+    DOUBLE = auto()
+    SPECIAL = auto()
+    TENSOR = auto()
+    MEMORY = auto()
+
+
+class Cause(IntEnum):
+    """The columns of a profile: how often an operation issued, and why warps waited for it."""
+
+    ISSUING = 0
+    MEMORY = auto()  # global or local
+    NEAR_MEMORY = auto()  # shared or constant
+    ARITHMETIC = auto()
+    CODE = auto()
+    BARRIER = auto()
+    BUSY_PIPE = auto()  # or another warp issued
+
+
+class Index(IntEnum):
+    LINEAR = 0
+    HASH = auto()
+    MIXED = auto()
 
 
 class Mode(IntEnum):
@@ -43,23 +77,38 @@ def _record(numbers: str, *others: tuple[object, ...]) -> np.dtype[np.void]:
 
 COUNTS = _record(
     "global_loads l1_accesses l1_misses l2_accesses l2_misses "
-    "buffer_hits lines_placed lines_read prefetch_requests block_wait flits "
+    "buffer_hits lines_placed lines_read prefetch_requests block_wait flits issued "
+    "memory_pipe_cycles "
     # Cycles in which a core issued nothing, summed over the cores that held a block.
     "memory_stall_cycles prefetch_stall_cycles fetch_stall_cycles pipeline_stall_cycles busy_cycles"
 )
 
 # `offset` is where a core's part of the tag array has this cache.
-_CACHE = _record("offset sets ways sectors hashed mshrs merge")
+_CACHE = _record("offset sets ways sectors sectored index mshrs merge")
 
 _LAUNCH = _record(
-    "blocks grid_x grid_y warps_per_block resident_limit first_warp code_line rows "
-    "dispatched unfinished"  # unfinished: blocks and requests
+    "blocks grid_x grid_y warps_per_block resident_limit first_warp rows cores "
+    "traced "  # blocks; a sample's are timed again and again
+    "dispatched dispatch_at unfinished"  # unfinished: blocks and requests
 )
+
+# In a sample: the share of a buffer's misses that no other core has had first, in ONEs.
+_FOOTPRINT = _record("first end writes share credit")
 
 GPU = _record(
     "now mode perfect greedy schedulers shared_latency l1_latency l2_latency dram_latency "
     "flit_bytes crossbar_latency crossbar_flits channels slices_per_channel banks_per_slice "
-    "chunks_per_row burst_bytes packs data_lines row_limit buffer_clock",
+    "chunks_per_row burst_bytes packs data_lines row_limit buffer_clock "
+    "sub_cores stages barrier_latency bank_interval memory_interval lookups code_shift code_ahead "
+    "hashes partitions far_latency "
+    "block_interval sector_time "  # in ONEs of a cycle
+    # A sample is timed on a part of the machine. Each request then stands for `load` ONEs of them.
+    "is_sample load footprint_count",
+    ("footprints", _FOOTPRINT, (MAX_FOOTPRINTS,)),
+    # What each has to do, so that the idle ones of a large GPU cost little.
+    ("slice_requests", np.int32, (MAX_CHANNELS * MAX_SLICES,)),
+    ("channel_is_busy", np.bool_, (MAX_CHANNELS,)),
+    ("pipe", np.int64, (len(Operation),)),
     ("dram_ratio", np.float64),  # DRAM clocks in a cycle
     ("l1", _CACHE),
     ("constant", _CACHE),
@@ -90,23 +139,30 @@ PACKET = _record(
 PORT = _record("free_at sent flits", ("queue", fifo.of(PACKET, 2 * MAX_FLITS)))
 
 _WARP = _record(
-    "step transaction block ready_at fetched_at buffered code_line in_flight",
-    ("result_at", np.int64, (WINDOW,)),  # by step; NEVER while memory has to answer
-    ("awaited", np.uint8, (WINDOW,)),  # the transactions that have yet to
+    "step transaction block ready_at fetched_at buffered code_line in_flight pipe "
+    "shift "  # lines by which a sample's block has been moved on
+    "issued_at far",  # for the profile: the memory slots that await global memory
+    ("result_at", np.int64, (READY + 1,)),  # by slot; NEVER while memory has to answer
+    ("awaited", np.uint8, (READY + 1,)),  # the transactions that have yet to
 )
-_BLOCK = _record("number warps live at_barrier awaited dispatched_at")
-_INSTRUCTION = _record("at warp slot operation transaction count")
+_BARRIER = _record("waiting arrived expected")
+_BLOCK = _record("number warps live awaited dispatched_at", ("barriers", _BARRIER, (BARRIERS,)))
+_INSTRUCTION = _record("at warp slot operation transaction count cycles unit")
 _ACCESS = _record("at ticket line sectors whole writes")
 _RANGE = _record("line last block")
 
 CORE = _record(
     "number tags_at resident used_slots "
-    "live ready wants_memory awaits_data awaits_code awaits_prefetch parked "
-    "fetch_at sp_at sfu_at pipe_at l1_blocked l1_lines",
+    "live ready awaits_data awaits_code awaits_prefetch parked "
+    "fetch_at code_fetched pipe_at l1_blocked l1_lines",
+    ("wants", np.int64, (len(Pipe),)),  # the warps whose next step takes each
+    # For each sub-core, or else only the first: when its pipes are free, and its accesses in line.
+    ("free_at", np.int64, (MAX_SCHEDULERS, len(Pipe))),
+    ("queued", np.int64, (MAX_SCHEDULERS,)),
     ("last_issued", np.int64, (MAX_SCHEDULERS,)),
     ("by_age", np.int64, (MAX_BLOCKS,)),  # the resident blocks' warps, oldest first
     ("wheel", np.int64, (WHEEL,)),
-    ("pipe", fifo.of(_INSTRUCTION, 8)),
+    ("pipe", fifo.of(_INSTRUCTION, 32)),
     ("blocks", _BLOCK, (MAX_BLOCKS,)),
     ("warps", _WARP, (MAX_WARPS,)),
     ("l1_queue", fifo.of(_ACCESS, MAX_L1_LATENCY)),
@@ -124,14 +180,14 @@ SLICE = _record(
     ("inbox", PORT),
     ("outbox", _record("free_at sent flits", ("queue", fifo.of(PACKET, 2 * mshr.MAX_WAITERS)))),
     ("delayed", fifo.of(PACKET, LONG_QUEUE)),
-    ("fills", fifo.of(_FILL, LONG_QUEUE)),
+    ("fills", fifo.of(_FILL, LONG_QUEUE), (2,)),  # from DRAM, and by way of the other partition
     ("mshrs", mshr.MSHRS),
 )
 
 _MISS = _record("at ticket bank row bursts write")
 CONTROLLER = _record(
-    "first_slice bursts", ("misses", fifo.of(_MISS, LONG_QUEUE)), ("channel", dram.CHANNEL)
+    "first_slice bursts credit", ("misses", fifo.of(_MISS, LONG_QUEUE)), ("channel", dram.CHANNEL)
 )
 
-# When each block was dispatched, could start and ended, and where.
-BLOCK_TIMES = _record("core slot dispatched started ended")
+# When each block was dispatched, could start and ended, and where, and what had issued by then.
+BLOCK_TIMES = _record("core slot dispatched started ended issued")

@@ -1,12 +1,13 @@
 """The scoreboard, and a warp's passage between waiting and ready."""
 
-from dse.models.gpu.operations import WINDOW, Operation
+from dse.models.simt.ptx.operations import READY, Operation
 from dse.models.gpu.timing.records import WHEEL
 from dse.models.jit import Record, Records, inlined, step
 from dse.models.memory.sentinels import NEVER
 
-FETCH = WINDOW  # as a ticket's slot: the warp waits for code, not for a result
-_SLOTS = 2 * WINDOW
+# As a ticket's slot: the warp waits for code and not for a result, or nobody waits.
+FETCH, NOBODY = READY + 1, READY + 2
+_SLOTS = 2 * READY
 
 
 @step
@@ -24,52 +25,52 @@ def wake_at(core: Record, number: int, time: int, now: int) -> None:
 
 
 @inlined
-def arm(core: Record, number: int, steps: Records, now: int) -> None:
+def arm(gpu: Record, core: Record, number: int, steps: Records) -> None:
     """Work out when the warp's next step can issue, or note that memory has to answer first."""
     warp, bit = core.warps[number], 1 << number
-    position, results, last = warp.step, warp.result_at, WINDOW - 1
-    following = steps[position]
+    following, results = steps[warp.step], warp.result_at
     operands_at = max(
-        results[position & last],
-        results[(position - following.a) & last],
-        results[(position - following.b) & last],
-        results[(position - following.c) & last],
+        results[following.result], results[following.a], results[following.b], results[following.c]
     )
     operation = following.operation
     drains = operation == Operation.END or operation == Operation.FENCE
     if operands_at == NEVER or (drains and warp.in_flight):
         core.awaits_data |= bit
         return
-    core.wants_memory = core.wants_memory & ~bit | (operation > Operation.END) << number
+    core.wants[warp.pipe] &= ~bit
+    warp.pipe = gpu.pipe[operation]
+    core.wants[warp.pipe] |= bit
     warp.ready_at = max(operands_at, warp.fetched_at)
-    wake_at(core, number, warp.ready_at, now)
+    wake_at(core, number, warp.ready_at, gpu.now)
 
 
 @step
-def complete(core: Record, waiter: int, steps: Records, now: int) -> None:
+def complete(gpu: Record, core: Record, waiter: int, steps: Records) -> None:
     """One transaction of a warp is done, or the code that it awaited has come."""
     number, slot = waiter // _SLOTS, waiter % _SLOTS
     warp, bit = core.warps[number], 1 << number
+    if slot == NOBODY:
+        return
     if slot == FETCH:
         core.awaits_code &= ~bit
-        warp.fetched_at = now + 3
-        arm(core, number, steps, now)
+        warp.fetched_at = gpu.now + 3
+        arm(gpu, core, number, steps)
         return
     warp.awaited[slot] -= 1
     if warp.awaited[slot] == 0:
-        warp.result_at[slot] = now
-        settle(core, number, steps, now)
+        warp.result_at[slot] = gpu.now
+        settle(gpu, core, number, steps)
 
 
 @step
-def settle(core: Record, number: int, steps: Records, now: int) -> None:
+def settle(gpu: Record, core: Record, number: int, steps: Records) -> None:
     """One of the things that a warp had in flight is over."""
     core.warps[number].in_flight -= 1
     if core.awaits_data >> number & 1:
         core.awaits_data &= ~(1 << number)
-        arm(core, number, steps, now)
+        arm(gpu, core, number, steps)
 
 
 @step
-def acknowledge(core: Record, waiter: int, steps: Records, now: int) -> None:
-    settle(core, waiter // _SLOTS, steps, now)
+def acknowledge(gpu: Record, core: Record, waiter: int, steps: Records) -> None:
+    settle(gpu, core, waiter // _SLOTS, steps)

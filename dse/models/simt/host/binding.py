@@ -14,7 +14,7 @@ from dse.models.simt.compiler.program import (
     Parameter,
     Variable,
 )
-from dse.models.simt.execution import Argument
+from dse.models.simt.execution import Argument, Shape
 from dse.models.simt.host.arguments import numpy_type, pack
 from dse.models.simt.host.arrays import DeviceArray, LocalMemory
 from dse.models.simt.host.faults import Region
@@ -43,10 +43,23 @@ _LOCAL_END = _LOCAL_BASE + 32 * _LOCAL_STRIDE
 
 
 @dataclass(frozen=True)
+class Geometry:
+    grid: Shape
+    block: Shape
+    dimensions: int  # as the host file gave them
+    shared: int  # dynamic bytes
+
+
+@dataclass(frozen=True)
 class Binding:
     arguments: tuple[Argument, ...]
     shared_bytes: int
     regions: tuple[Region, ...]  # besides the heap's
+
+
+def all_regions(binding: Binding, heap: Heap) -> list[Region]:
+    buffers = (Region(f"buffer {a.name}", a.address, a.size) for a in heap.allocations)
+    return [*binding.regions, *buffers]
 
 
 class _Binder:
@@ -85,9 +98,8 @@ class _Binder:
         address, offset = self.next_local, aligned(self.shared_bytes, 16)
         self.next_local += _LOCAL_STRIDE
         self.map_shared(f"the local array {parameter.name}", address, value.nbytes, offset)
-        return address.to_bytes(4, "little"), Argument(
-            parameter.name, "shared", SHARED_BASE + offset
-        )
+        raw = address.to_bytes(parameter.type.size, "little")
+        return raw, Argument(parameter.name, "shared", SHARED_BASE + offset)
 
     def _buffer(self, parameter: Parameter, array: DeviceArray) -> Argument:
         allocation = array.allocation

@@ -15,6 +15,7 @@ from dse.models.simt.instructions import PRIVATE_BASE, PRIVATE_TOP, Kind
 from dse.models.simt.trace import WORD
 
 _NULL_PAGE = 1 << 16
+TRAPS = "traps, or runs into code whose behaviour is undefined"
 _VERBS = {Kind.LOAD: "reads", Kind.STORE: "writes", Kind.ATOMIC: "updates"}
 
 
@@ -55,23 +56,49 @@ class Scene:
         thread, block = warp["number"] * machine["width"] + lane, machine["block_number"]
         if machine["packed"]:
             thread, block = 0, block * machine["width"] + lane
-        inner, outer = (
-            tuple(map(int, np.unravel_index(number, shape, order="F")))
-            for number, shape in ((thread, machine["block"]), (block, machine["grid"]))
-        )
-        return f"thread {inner} of block {outer}"
+        return thread_name(thread, block, machine["block"], machine["grid"])
 
 
 def _lowest(mask: int) -> int:
     return (int(mask) & -int(mask)).bit_length() - 1
 
 
-def _out_of_bounds(scene: Scene, address: int) -> str:
+def thread_name(thread: int, block: int, threads: Sequence[int], blocks: Sequence[int]) -> str:
+    inner, outer = (
+        tuple(map(int, np.unravel_index(number, shape, order="F")))
+        for number, shape in ((thread, threads), (block, blocks))
+    )
+    return f"thread {inner} of block {outer}"
+
+
+def too_many_warps(kernel: str, warps: int, limit: int) -> InputError:
+    return InputError(
+        f"kernel {kernel} has {warps:,} warps, so it would pass the"
+        f" instruction limit of {limit:,} warp instructions"
+    )
+
+
+def at_limit(limit: int, *, in_step: bool) -> str:
+    """`in_step` if some of the warp's lanes wait, and cannot run before the others end."""
+    return (
+        f"is still running at the instruction limit of {limit:,} warp instructions;"
+        " if it is not stuck, raise instruction_limit"
+    ) + " (a warp runs in step, so its threads cannot wait for each other's locks)" * in_step
+
+
+def bad_access(verb: str, size: int, address: int, regions: Sequence[Region] | None) -> str:
+    """Without `regions`, it is misaligned."""
+    misaligned = f"at an address that is not a multiple of {size}"
+    why = misaligned if regions is None else _out_of_bounds(regions, address)
+    return f"{verb} {size} byte{'s' * int(size > 1)} {why}"
+
+
+def _out_of_bounds(regions: Sequence[Region], address: int) -> str:
     if address < _NULL_PAGE:
         return "through a null pointer"
     if PRIVATE_BASE <= address < PRIVATE_TOP:
         return "past the end of its stack, which holds 64 KiB"
-    near = min(scene.regions, key=lambda r: max(r.address - address, address - r.address - r.size))
+    near = min(regions, key=lambda r: max(r.address - address, address - r.address - r.size))
     where = f"at byte {address - near.address:,} of {near.name}"
     return f"out of bounds, {where}, which has {near.size:,} bytes"
 
@@ -98,25 +125,16 @@ def fault(status: Status, scene: Scene) -> KernelFault:
     instruction, lane = scene.program[warp["pc"]], max(_lowest(warp["mask"]), 0)
     if status in (Status.UNMAPPED, Status.MISALIGNED):
         lane, address = int(machine["fault_lane"]), int(machine["fault_address"])
-        size = instruction["size"]
-        what = f"{_VERBS[Kind(instruction['kind'])]} {size} byte{'s' * int(size > 1)} "
-        if status == Status.UNMAPPED:
-            what += _out_of_bounds(scene, address)
-        else:
-            what += f"at an address that is not a multiple of {size}"
+        regions = scene.regions if status == Status.UNMAPPED else None
+        what = bad_access(_VERBS[Kind(instruction["kind"])], instruction["size"], address, regions)
     elif status == Status.ASSERTION:
         text = int(warp["registers"][instruction["rs1"], lane]) & WORD
         what = f"fails the assertion {string_at(scene.runner.memory, text, 0)}"
     elif status == Status.LIMIT:
-        what = (
-            f"is still running at the instruction limit of {machine['limit']:,} warp instructions;"
-            " if it is not stuck, raise instruction_limit"
-        )
-        if warp["mask"] != warp["lanes"]:
-            what += " (a warp runs in step, so its threads cannot wait for each other's locks)"
+        what = at_limit(machine["limit"], in_step=bool(warp["mask"] != warp["lanes"]))
     elif status == Status.TOO_DEEP:
         what = "nests its calls too deeply"
     else:
-        what = "traps, or runs into code whose behaviour is undefined"
+        what = TRAPS
     place = scene.place(warp, int(warp["pc"]))
     return KernelFault(f"{place}: in kernel {scene.kernel}, {scene.thread(warp, lane)} {what}")

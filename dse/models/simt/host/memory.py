@@ -10,15 +10,16 @@ from dse.models.simt.emulator.state import PAGE, PAGE_SHIFT, PAGE_SIZE
 from dse.models.simt.execution import Buffer
 from dse.models.simt.instructions import BUFFER_ALIGNMENT, GLOBAL_BASE, Space, aligned
 
-_ADDRESS_SPACE = 1 << 32
+_ADDRESS_BITS = {4: 32, 8: 36}  # by the size of a pointer
 _GAP = 4 << 20
 
 
 class Memory:
     """Storage that grows. The first `scratch` bytes need not survive from launch to launch."""
 
-    def __init__(self, scratch: int = 0) -> None:
-        self.pages = np.zeros(_ADDRESS_SPACE >> PAGE_SHIFT, PAGE)
+    def __init__(self, scratch: int = 0, pointer_size: int = 4) -> None:
+        self.end = 1 << _ADDRESS_BITS[pointer_size]
+        self.pages = np.zeros(self.end >> PAGE_SHIFT, PAGE)
         self.words = np.zeros((scratch + (1 << 20)) // 4, np.uint32)
         self.scratch = self.used = scratch
 
@@ -54,7 +55,7 @@ class Memory:
 
     def read(self, address: int, size: int, thread: int = 0) -> bytes:
         """Up to `size` bytes, as `thread` sees them: fewer where their region ends."""
-        page = self.pages[address % _ADDRESS_SPACE >> PAGE_SHIFT]
+        page = self.pages[address % self.end >> PAGE_SHIFT]
         offset = address + page["storage"] + thread * page["thread_stride"]
         return self.view(offset, max(min(size, page["end"] - address), 0)).tobytes()
 
@@ -84,10 +85,10 @@ class Heap:
         self._next = GLOBAL_BASE
 
     def allocate(self, name: str, size: int, space: Space = Space.GLOBAL) -> Allocation:
-        left = _ADDRESS_SPACE - self._next - size
+        left = self.memory.end - self._next - size
         gap = aligned(min(max(size, _GAP), left // 256), PAGE_SIZE)
         if left < 4 * PAGE_SIZE:
-            raise InputError(f"there is no room for {size:,} more bytes in a 32-bit address space")
+            raise InputError(f"there is no room for {size:,} more bytes in the device's {self.memory.end >> 30} GiB")
         address, offset = self._next + gap, self.memory.allocate(size)
         self._next = address + aligned(size, PAGE_SIZE) + gap
         traced = GLOBAL_BASE + offset - self.memory.scratch

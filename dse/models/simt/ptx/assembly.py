@@ -49,6 +49,21 @@ class Code:
     names: int  # that the parts use
     frame: int  # bytes
     registers: int
+    first: int  # the place of its first operation, among those of all kernels
+    operations: NDArray[np.int64]  # the Operation at each place from there
+    owners: NDArray[np.int64]  # and its micro-instruction
+
+    @property
+    def length(self) -> int:
+        return len(self.operations)
+
+    def by_operation(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From a value for each micro-instruction, one for each place."""
+        return values[self.owners]
+
+    def totals(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """And their sums for each Operation."""
+        return np.bincount(self.operations, values[self.owners], len(Operation)).astype(float)
 
 
 def function_number(module: Module, name: str) -> int:
@@ -81,8 +96,13 @@ class _Assembler:
         self.parts: list[tuple[Any, ...]] = []
         self.names: dict[str, int] = {}
         self.entries = self.out.listed([0] * (len(module.functions) + 1))
-        self.loops, self.rows = 0, 0
+        self.loops = 0
+        self.issued: list[tuple[int, int]] = []  # operations, with their micro-instructions
         self.changes: list[tuple[int, dict[str, int]]] = []  # fields that are known only later
+
+    def place(self, operation: Operation) -> None:
+        self.issued.append((operation, len(self.out.code) - 1))
+        self.position += 1
 
     def attach(self, statement: Statement, dependences: Dependences) -> None:
         """Let the latest micro-instruction stand for the statement's operations."""
@@ -91,8 +111,10 @@ class _Assembler:
             numbers = [names.setdefault(name, len(names) + 1) for name in (writes, *reads)]
             padded = (*numbers[1:], 0, 0, 0)[:OPERANDS]
             self.parts.append((padded, numbers[0], self.position, operation))
-            self.position += operation != Operation.FORWARD
-        self.position += self.out.code[-1].op == Op.BARRIER
+            if operation != Operation.FORWARD:
+                self.place(operation)
+        if self.out.code[-1].op == Op.BARRIER:
+            self.place(Operation.BARRIER)
         own = {"first_part": first, "parts": len(self.parts) - first, "code": start}
         self.out.code[-1] = self.out.code[-1]._replace(**own, issues=self.position - start)
 
@@ -131,6 +153,7 @@ class _FunctionAssembler:
         out.begin(Statement("ret", [], (out.code[-1].file, out.code[-1].line)))
         self._return()
         out.code[-1] = out.code[-1]._replace(code=self.whole.position)
+        self.whole.place(Operation.END)
         self._link(start)
         return self.snapshots
 
@@ -285,7 +308,11 @@ def assemble(module: Module, kernel: Kernel, target: Target, position: int) -> C
     for index, fields in whole.changes:
         for name, value in fields.items():
             micro[name][index] = value
+    operations, owners = np.array(whole.issued, np.int64).T
     return Code(
+        first=position,
+        operations=operations,
+        owners=owners,
         micro=micro,
         table=np.array(whole.out.table, np.int64),
         parts=np.array(whole.parts, PART),

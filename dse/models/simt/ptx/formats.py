@@ -30,5 +30,5 @@ TRANSACTION = np.dtype(
 # Where a warp's steps and transactions begin.
 START = np.dtype([("step", np.int64), ("transaction", np.int64)])
 
-# Where an operation comes from.
-SITE = np.dtype([(name, np.int32) for name in ("module", "file", "line")])
+# Where an operation comes from, and which it is. An access is a LOAD, STORE or ATOMIC in any space.
+SITE = np.dtype([(name, np.int32) for name in ("module", "file", "line", "operation")])

@@ -51,6 +51,12 @@ ARITHMETIC = [operation.name.lower() for operation in Operation if operation < O
 
 WARP_WIDTH = 32
 TENSOR_PRODUCTS = 16 * 8 * 8
+FLOPS = {  # for each lane
+    **dict.fromkeys((Operation.FLOAT_ADD, Operation.FLOAT_MUL, Operation.FLOAT_DIV), 1),
+    **dict.fromkeys((Operation.DOUBLE_ADD, Operation.DOUBLE_MUL, Operation.DOUBLE_DIV), 1),
+    **dict.fromkeys((Operation.FLOAT_FMA, Operation.DOUBLE_FMA, Operation.HALF), 2),
+    Operation.TENSOR: 2 * TENSOR_PRODUCTS // WARP_WIDTH,
+}
 BARRIERS = 16  # of a block
 LINE = 128  # bytes: an L2 line, and what a prefetch request brings
 SECTOR = 32

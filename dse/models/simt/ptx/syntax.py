@@ -58,7 +58,9 @@ def _number(text: str) -> int | float:
 
 def _values(text: str) -> Iterator[Operand]:
     for item in filter(None, (each.strip(" \t\r\n{}") for each in text.split(","))):
-        if item[0] in "-0123456789":
+        if masked := re.fullmatch(r"(0[xX]\w+)\((.*)\)", item):
+            yield [*_values(masked[2]), _number(masked[1])]
+        elif item[0] in "-0123456789":
             yield _number(item)
         elif found := _SUM.fullmatch(item):
             yield Symbol(found[1], int(_number(found[2] or "0")))

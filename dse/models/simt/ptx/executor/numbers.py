@@ -147,5 +147,5 @@ def evaluate(micro: Record, a: int, b: int, c: int) -> int:
         value, error = _exactly(op, x, y, z)
         error = error if error == error and (rounding or kind != Type.F64) else 0.0
     if micro.saturate and not 0 < value < 1:
-        value, error = float(value >= 1), 0.0
+        value, error = (1.0 if value >= 1 else 0.0), 0.0
     return bits_for(_flushed(value, kind) if micro.flush else value, error, kind, rounding)

@@ -65,7 +65,7 @@ def _record(numbers: str, *others: tuple[Any, ...]) -> np.dtype[np.void]:
 GROUP = _record("pc mask depth key waits")
 
 WARP = _record(
-    "number base names waits pc mask depth live jumped spins barrier groups clock "
+    "number base names waits pc mask depth live jumped spins barrier groups "
     "rival "  # the rank at which other lanes have as good a claim to run
     "arithmetic memory",  # the operations that have taken a slot of each ring
     ("weight", np.float64),  # the turns of skipped loops that this one stands for
@@ -77,11 +77,10 @@ MACHINE = _record(
     # How the machine's lanes and accesses behave.
     "independent sectored line banks "
     # How this run goes. A dry one stores nothing in global memory, and so may become inexact.
-    "traces dry inexact loop_budget limit issued block_began "
+    "traces dry inexact loop_budget limit issued "
     # The trace so far, and the access in hand.
     "steps transactions segments space count passes fault_lane fault_address",
     ("grid", np.int64, (3,)),
-    ("block", np.int64, (3,)),
     ("arrived", np.int64, (BARRIERS,)),
     ("expected", np.int64, (BARRIERS,)),
     ("votes", np.int64, (BARRIERS,)),

@@ -1,0 +1,98 @@
+"""Times a sampled launch on a part of the machine, and scales that up.
+
+A few cores run some waves of the sample's blocks, with their share of L2 and DRAM. The waves that
+are left go at the rate of those in the middle. Then each operation's time is scaled by how often
+the whole launch issues it, which puts back the loops' skipped turns.
+"""
+
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dse.models.gpu import bounds
+from dse.models.gpu.geometry import concurrent_blocks
+from dse.models.gpu.parameters import GpuParameters
+from dse.models.gpu.timing import sharing
+from dse.models.gpu.timing.machine import Machine, Part, Run
+from dse.models.gpu.timing.records import Cause
+from dse.models.simt.execution import Launch, Sample
+from dse.models.simt.ptx.operations import Operation
+from dse.models.simt.ptx.sampling import TIMED, WAVES
+from dse.models.simt.ptx.streams import Program
+
+_MOST_CORES = 4
+_MOST_BLOCKS = 8192  # that are timed: even one that does nothing takes cycles
+
+
+def _plan(
+    point: GpuParameters, launch: Launch, sample: Sample, *, is_warm: bool
+) -> tuple[Part, int, int]:
+    """The part, the blocks that each of its cores runs, and those that a real core does."""
+    resident, each = concurrent_blocks(point, launch), -(-launch.blocks // point.cores)
+    affordable = int(min(TIMED / fmean(sample.work), _MOST_BLOCKS))
+    cores = int(np.clip(affordable // min(each, 2 * WAVES * resident), 1, _MOST_CORES))
+    cores = min(cores, launch.blocks // each)
+    waves = max(affordable // cores // resident, WAVES)
+    # The last wave is as full as the real one.
+    blocks = min(each, (waves - 1) * resident + (each - 1) % resident + 1)
+    scale = launch.blocks / each / cores
+    channels = max(int(point.dram_channels / scale), 1)
+    capacity, at_once = point.l2_size / point.l2_partitions, resident * point.cores
+    shares = sharing.shares(sample.footprints, launch.grid, at_once, capacity, is_warm=is_warm)
+    listed = [(f.buffer, f.writes, share) for f, share in zip(sample.footprints, shares, strict=True)]
+    load = max(scale * channels / point.dram_channels, 1)
+    return Part(cores, channels, load, scale, listed), blocks, each
+
+
+def _steady_rate(run: Run, wave: int) -> float:
+    """Operations a cycle, from the start of the second wave of blocks to that of the last."""
+    first, last = run.times[wave], run.times[(len(run.times) - 1) // wave * wave]
+    cycles, issued = last["dispatched"] - first["dispatched"], last["issued"] - first["issued"]
+    return float(issued / cycles if issued and cycles else run.counts["issued"] / run.cycles)
+
+
+def _counts(launch: Launch, run: Run, part: Part, time: float, issued: NDArray[np.float64]) -> dict[str, int]:
+    """Each count grows as what causes it does."""
+
+    def growth(*operations: Operation) -> float:
+        real = sum(launch.issues[operation] for operation in operations)
+        return real / max(float(issued[list(operations)].sum()), 1)
+
+    accesses = Operation.LOAD, Operation.STORE, Operation.ATOMIC
+    own = {
+        "issued": launch.warp_instructions / run.counts["issued"],
+        "memory_pipe_cycles": growth(*accesses, Operation.SHARED_LOAD, Operation.SHARED_STORE),
+        "dram_reads": growth(Operation.LOAD, Operation.ATOMIC) / part.load,
+        "dram_writes": growth(Operation.STORE, Operation.ATOMIC) / part.load,
+        "dram_activates": growth(*accesses) / part.load,
+    }
+    return {
+        name: round(count * own.get(name, time if "cycles" in name else growth(*accesses)))
+        for name, count in run.counts.items()
+    }
+
+
+def extrapolate(point: GpuParameters, program: Program, number: int) -> tuple[Run, NDArray[np.float64]]:
+    """Also gives the launch's profile, for its kernel's operations."""
+    launch = program.launches[number]
+    assert (sample := launch.sample)
+    part, blocks, each = _plan(point, launch, sample, is_warm=point.l2_warm or number > 0)
+    whole = np.zeros((len(program.sites), len(Cause)), np.int64)
+    run = Machine(point, program, part).run(launch, blocks * part.cores, (), whole, timed=True)
+    cycles, own = float(run.cycles), slice(*sample.code)
+    if blocks < each:
+        rate = _steady_rate(run, concurrent_blocks(point, launch) * part.cores)
+        cycles += (each - blocks) * run.counts["issued"] / blocks / rate
+    profile, operations = whole[own].astype(float), program.sites["operation"][own]
+    issued, expected = profile[:, Cause.ISSUING], program.expected[sample.expected :][: len(profile)]
+    # A warp's end is no instruction, so it is not among those expected.
+    ends = launch.blocks / len(run.times)
+    scaled = profile * np.where(expected > 0, expected / np.maximum(issued, 1), ends)[:, None]
+    unseen = (issued == 0) * expected * profile.sum() / issued.sum()
+    scaled[:, Cause.ISSUING] += unseen
+    cycles *= scaled.sum() / launch.blocks / (profile.sum() / len(run.times))
+    by_operation = np.bincount(operations, issued, len(Operation)).astype(float)
+    counts = _counts(launch, run, part, cycles / run.cycles * part.scale, by_operation)
+    least = max(bounds.busy_cycles(point, launch, counts).values())
+    return Run(round(max(cycles, least)), counts, run.times), scaled
