@@ -38,7 +38,6 @@ def busy_cycles(point: GpuParameters, launch: Launch, counts: Mapping[str, int])
         "L1 and shared memory": counts["memory_pipe_cycles"] / cores,
         "L2": counts["l2_accesses"] * SECTOR / point.l2_width / slices,
         "DRAM": dram_bytes(point, counts) / point.dram_bandwidth * point.clock,
-        "block dispatch": launch.blocks * point.block_interval,
     }
 
 

@@ -1,17 +1,16 @@
-"""A closer look at one point: its indexes, the calls injected for them, and its blocks in time."""
+"""A closer look at one point: what binds it, its blocks in time, and its indexes and their calls."""
 
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dse.models.detail import Annotation, Cell, Chart, Detail, File, Source, Span, Table, Timeline
+from dse.models.detail import Annotation, Detail, File, Source, Span, Timeline
+from dse.models.gpu import explanation
 from dse.models.gpu.analyser.rows import Index, Row
 from dse.models.gpu.analyser.survey import Survey
 from dse.models.gpu.evaluation import Workload
 from dse.models.gpu.footprint import typical_lines
-from dse.models.gpu.geometry import occupancy
 from dse.models.gpu.injection import Tables
-from dse.models.gpu.metrics import STALLS
 from dse.models.simt.ptx.operations import LINE
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing.simulate import Result, simulate
@@ -19,16 +18,12 @@ from dse.models.simt import execution
 from dse.models.simt.execution import Launch
 
 _LAUNCHES_LISTED = 500
-_LAUNCHES_SHOWN, _CORES_SHOWN, _BLOCKS_SHOWN = 40, 3, 300
-
-
-def _shape(sizes: Sequence[int]) -> str:
-    return ", ".join(map(str, sizes)).removesuffix(", 1").removesuffix(", 1")
+_CORES_SHOWN, _BLOCKS_SHOWN = 3, 300
 
 
 def _sources(folder: Path, survey: Survey) -> Iterator[Source]:
     kernels = survey.by_kernel()
-    for number, module in enumerate(execution.load(folder).modules):
+    for number, module in enumerate(execution.load_summary(folder).modules):
         own = [index for (owner, _), found in kernels.items() if owner == number for index in found]
         for file in module.files:
             notes = dict.fromkeys(
@@ -65,7 +60,7 @@ def _calls(point: GpuParameters, prepared: Workload, tables: Tables) -> File:
     for launch, (_, number), table in itertools.islice(launches, _LAUNCHES_LISTED):
         lines += ["", "cudaFlushCTATracker();"]
         lines += [_call(point, launch, row, survey.results[number]) for row in table]
-        shape = f"dim3({_shape(launch.grid)}), dim3({_shape(launch.block)})"
+        shape = f"dim3({explanation.shape(launch.grid)}), dim3({explanation.shape(launch.block)})"
         arguments = ", ".join(argument.name for argument in launch.arguments)
         lines.append(f"{launch.kernel}<<<{shape}>>>({arguments});")
     if len(tables) > _LAUNCHES_LISTED:
@@ -75,25 +70,12 @@ def _calls(point: GpuParameters, prepared: Workload, tables: Tables) -> File:
     )
 
 
-def _launches(point: GpuParameters, launches: Sequence[Launch], result: Result) -> Table:
-    rows = [
-        (each.kernel, _shape(each.grid), _shape(each.block), *occupancy(point, each), cycles)
-        for each, cycles in zip(launches[:_LAUNCHES_SHOWN], result.launch_cycles, strict=False)
-    ]
-    return Table(
-        "Launches",
-        ("kernel", "grid", "block", "blocks on a core", "limited by", "cycles"),
-        rows,
-        caption=f"The first {len(rows)} of {len(launches):,}." if len(rows) < len(launches) else "",
-    )
-
-
 def _timeline(launches: Sequence[Launch], result: Result) -> Timeline:
-    times = result.times[result.longest]
+    times = result.launches[result.longest].times
     start = int(times["dispatched"].min())
     shown = [(n, *each) for n, each in enumerate(times.tolist()) if each[0] < _CORES_SHOWN]
     spans, lanes = [], {}
-    for number, core, slot, dispatched, started, ended in shown[:_BLOCKS_SHOWN]:
+    for number, core, slot, dispatched, started, ended, _ in shown[:_BLOCKS_SHOWN]:
         lane = lanes[core, slot] = f"core {core}, slot {slot}"
         if started > dispatched:
             spans.append(Span(lane, dispatched - start, started - start, "awaits its prefetches"))
@@ -102,21 +84,7 @@ def _timeline(launches: Sequence[Launch], result: Result) -> Timeline:
         f"Blocks of {launches[result.longest].kernel} on the first cores",
         spans,
         lanes=[lanes[key] for key in sorted(lanes)],
-        caption="The longest launch.",
-    )
-
-
-def _stalls(result: Result) -> Chart:
-    stalls = {
-        name.removesuffix("_cycles").replace("_", " "): result.counts[name] for name in STALLS
-    }
-    cycles = {"issuing": result.counts["busy_cycles"] - sum(stalls.values()), **stalls}
-    data: dict[str, Sequence[Cell]] = {
-        "state": list(cycles),
-        "cycles of all cores": list(cycles.values()),
-    }
-    return Chart(
-        "Where the cores' time goes", "bar", data, "state", "cycles of all cores", is_breakdown=True
+        caption="The longest launch." if not launches[result.longest].sample else "The longest launch's sample, whose loops may be cut short.",
     )
 
 
@@ -124,14 +92,11 @@ def describe(point: GpuParameters, folder: Path) -> list[Detail]:
     prepared = Workload(folder)
     tables, launches = prepared.tables(point), prepared.program.launches
     result = simulate(point, prepared.program, tables, timed=True)
+    explained = [*explanation.explain(point, prepared.program, result), _timeline(launches, result)]
+    if point.sample != "off":
+        return explained
     if not point.prefetches:  # the calls that a prefetcher would be given
         given = {"prefetch": "R", "perfect_memory": False, "prefetch_buffer_size": None}
         point = point.model_copy(update=given)
         tables = prepared.tables(point)
-    return [
-        *_sources(folder, prepared.survey(point)),
-        _calls(point, prepared, tables),
-        _launches(point, launches, result),
-        _timeline(launches, result),
-        _stalls(result),
-    ]
+    return [*explained, *_sources(folder, prepared.survey(point)), _calls(point, prepared, tables)]

@@ -3,18 +3,21 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
+from dse.models.gpu import bounds
 from dse.models.gpu.analyser import survey
 from dse.models.gpu.analyser.classes import IndexClass
 from dse.models.gpu.analyser.rows import Rules
 from dse.models.gpu.footprint import largest_footprint
-from dse.models.gpu.geometry import buffer_size, concurrent_blocks, occupancy
+from dse.models.gpu.geometry import buffer_size, concurrent_blocks, occupancy, registers
 from dse.models.gpu.injection import Tables, choose_rows
-from dse.models.gpu.lowering import streams
 from dse.models.gpu.metrics import STALLS
-from dse.models.simt.ptx.operations import Operation
+from dse.models.simt.ptx.operations import WARP_WIDTH, Operation
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing.simulate import Result, simulate
 from dse.models.interface import Metrics
+from dse.models.simt.ptx import streams
 
 _AS_COUNTED = (
     *STALLS,
@@ -23,8 +26,8 @@ _AS_COUNTED = (
 )
 _USES = {
     "int_multiplies": (Operation.INT_MUL, Operation.INT_MAD),
-    "float_adds": (Operation.FLOAT_ADD, Operation.FLOAT_MINMAX, Operation.FLOAT_FMA),
-    "float_multiplies": (Operation.FLOAT_MUL, Operation.FLOAT_FMA),
+    "float_adds": (Operation.FLOAT_ADD, Operation.FLOAT_MINMAX, Operation.FLOAT_FMA, Operation.HALF),
+    "float_multiplies": (Operation.FLOAT_MUL, Operation.FLOAT_FMA, Operation.HALF),
     "double_adds": (Operation.DOUBLE_ADD, Operation.DOUBLE_MINMAX, Operation.DOUBLE_FMA),
     "double_multiplies": (Operation.DOUBLE_MUL, Operation.DOUBLE_FMA),
     "special_operations": (
@@ -45,6 +48,7 @@ class Workload:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.program = folder, streams.load(folder)
+        self.uses = np.sum([launch.uses for launch in self.program.launches], axis=0)
         self._plain_runs: dict[tuple[str, bool], Result] = {}
 
     def survey(self, point: GpuParameters) -> survey.Survey:
@@ -78,12 +82,30 @@ class Workload:
             "ceiling_speedup": ceiling,
             **self._prefetching(point, result, tables),
             **self._predictability(point),
-            **{name: int(self.program.uses[list(own)].sum()) for name, own in _USES.items()},
+            **{name: int(self.uses[list(own)].sum()) for name, own in _USES.items()},
+            "tensor_operations": int(self.uses[Operation.TENSOR]) // WARP_WIDTH,
+            **self._provenance(),
+        }
+
+    def _provenance(self) -> Metrics:
+        launches, summary = self.program.launches, self.program.summary
+        traced = sum(
+            each.sample.instructions if each.sample else each.warp_instructions
+            for each in launches
+            if each.repeats is None
+        )
+        compilers = dict.fromkeys(summary.modules[each.module].compiler for each in launches)
+        return {
+            "compiled_by": "; ".join(compilers),
+            "sampled": min(traced / sum(each.warp_instructions for each in launches), 1),
+            "outputs_whole": summary.outputs_whole,
         }
 
     def _timing(self, point: GpuParameters, result: Result, baseline: Result) -> Metrics:
         counts, launches = result.counts, self.program.launches
-        warps, threads = self.program.instructions.sum(axis=0).tolist()
+        threads, binding = sum(each.thread_instructions for each in launches), Counter[str]()
+        for launch, run in zip(launches, result.launches, strict=True):
+            binding[bounds.bottleneck(point, launch, run.cycles, run.counts)[0]] += run.cycles
         longest = launches[result.longest]
         blocks, limit = occupancy(point, longest)
         return {
@@ -91,7 +113,12 @@ class Workload:
             "seconds": result.cycles / point.clock,
             "speedup": baseline.cycles / result.cycles,
             "launches": len(launches),
-            "warp_instructions": warps,
+            "bottleneck": binding.most_common(1)[0][0],
+            "flops": sum(each.flops for each in launches),
+            "dram_bytes": bounds.dram_bytes(point, counts),
+            "registers": registers(point, longest),
+            "spill_bytes": longest.spill_bytes,
+            "warp_instructions": sum(each.warp_instructions for each in launches),
             "thread_instructions": threads,
             "ipc": threads / result.cycles,
             "occupancy": blocks * longest.threads_per_block / point.threads_per_core,

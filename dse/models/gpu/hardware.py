@@ -9,12 +9,10 @@ from dse.models.cost.blocks import WORD_BITS, lanes, latches, tag_array, wide_ra
 from dse.models.cost.pricing import Array, Dram, Link, Logic, Structure
 from dse.models.gpu.geometry import CONSTANT_WAYS, ICACHE_WAYS
 from dse.models.simt.ptx.operations import (
-    BURST_LENGTH,
     CONSTANT_LINE,
-    INSTRUCTION_BYTES,
     LINE,
     SECTOR,
-    TRANSFERS_A_CLOCK,
+    TENSOR_PRODUCTS,
     WARP_WIDTH,
 )
 
@@ -24,6 +22,10 @@ _READS, _WRITES = 2, 1  # of registers, by an average instruction
 _WARP_STATE_BITS = 256  # two decoded instructions, a scoreboard, a counter and a mask
 _TABLE_ROW_BYTES = 36  # a base, and two bounds of four words
 _WAITER_BYTES = 2
+_FETCH_BITS = 64
+# A multiplier goes with the square of its digits, and a half has 11 where a single has 24. A tensor
+# core's adders share their alignment and rounding, which we take to save as much.
+_TENSOR_SHARE = (11 / 24) ** 2
 
 
 def _cores(points: Columns) -> Iterator[Structure]:
@@ -31,8 +33,15 @@ def _cores(points: Columns) -> Iterator[Structure]:
     warps = cores * (points.threads_per_core // WARP_WIDTH)
     yield Logic("control", "scalar_core", count=cores * points.schedulers, uses=issued)
     yield latches("control", _WARP_STATE_BITS, count=warps, uses=issued)
-    special_lanes = points.sfu_units * WARP_WIDTH / points["interval.special"]
-    yield from lanes("ALUs", points, cores * points.sp_units * WARP_WIDTH, cores * special_lanes)
+    own = points.sub_cores * cores * points.schedulers * WARP_WIDTH
+    pooled = (1 - points.sub_cores) * cores * WARP_WIDTH
+    singles = own / points["interval.float_fma"] + pooled * points.sp_units
+    doubles = own / points["interval.double_fma"] + pooled * points.sfu_units / points["interval.special"]
+    yield from lanes("ALUs", points, singles, doubles)
+    products = _TENSOR_SHARE * TENSOR_PRODUCTS
+    for item in ("float_add", "float_multiply"):
+        count = products * own / WARP_WIDTH / points["interval.tensor"]
+        yield Logic("tensor cores", item, count=count, uses=products * points.tensor_operations)
     yield wide_ram(
         "registers",
         4 * points.registers_per_core,
@@ -49,7 +58,7 @@ def _cores(points: Columns) -> Iterator[Structure]:
         bytes=4 * (_READS + _WRITES) * threads,
     )
     for size, line, ways, width, reads in (
-        (points.icache_size, LINE, ICACHE_WAYS, 8 * INSTRUCTION_BYTES, issued),
+        (points.icache_size, LINE, ICACHE_WAYS, _FETCH_BITS * (1 + points.assembled), issued),
         (
             points.constant_cache_size,
             CONSTANT_LINE,
@@ -77,7 +86,7 @@ def _near_memories(points: Columns) -> Iterator[Structure]:
     hit_bytes, placed_bytes = line * points.prefetch_hits, LINE * points.prefetch_fills
     passes = 4 * points.shared_banks * points.shared_accesses
     memories = {
-        "l1": ("L1", points.l1_size, 8 * line),
+        "l1": ("L1", points.l1_size - points.l1_unified * points.shared_size, 8 * line),
         "shared": ("shared memory", points.shared_size, WORD_BITS * points.shared_banks),
         "dedicated": ("prefetcher", points.prefetch_buffer_bytes * (home == "dedicated"), 8 * line),
     }
@@ -141,7 +150,7 @@ def _far_memories(points: Columns) -> Iterator[Structure]:
     yield wide_ram(
         "L2",
         size,
-        width=8 * SECTOR,
+        width=8 * points.l2_width,
         count=slices,
         read_bytes=SECTOR * accesses,
         written_bytes=SECTOR * misses,
@@ -158,9 +167,9 @@ def _far_memories(points: Columns) -> Iterator[Structure]:
     yield wide_ram("crossbar", queue, width=8 * flit, count=ports, holds_data=False, **moved)
     yield Dram(
         "DRAM",
-        points.dram_accesses * points.dram_width * BURST_LENGTH,
+        points.dram_accesses * points.dram_width * points.dram_burst,
         opened_bytes=points.dram_activates * points.dram_row_size,
-        bandwidth=TRANSFERS_A_CLOCK * points.dram_clock * points.dram_width * points.dram_channels,
+        bandwidth=points.dram_transfers * points.dram_clock * points.dram_width * points.dram_channels,
     )
 
 

@@ -21,18 +21,31 @@ USES = {
     **ARITHMETIC_METRICS,
     "shared_accesses": _count("passes through the banks of shared memory"),
     "constant_accesses": _count("loads of arguments and constant memory, after coalescing"),
+    "tensor_operations": _count("each 1,024 multiply-adds of 16-bit floats, or their like"),
     "flits": _count("that cross the interconnect, either way"),
     "prefetch_hits": _count("loads found in the prefetch buffer"),
     "prefetch_fills": _count("lines put in it"),
     "prefetch_buffer_bytes": _count("a core's buffer; if unlimited, what its blocks need", "B"),
 }
+_OF_A_RUN = {
+    "bottleneck": Metric("what binds the launches that take most of the time", kind=str),
+    "flops": _count("floating-point operations; a fused multiply-add is two"),
+    "dram_bytes": _count("read and written", "B"),
+    "registers": _count("of a thread of the longest launch"),
+    "spill_bytes": _count("of that kernel's stores and loads of spills, as ptxas counts them", "B"),
+    "compiled_by": Metric("which compiler, and whether ptxas counted the registers", kind=str),
+    "sampled": Metric("the share of the warp instructions that was traced; 1 without sampling"),
+    "outputs_whole": Metric("whether every launch was executed whole", kind=bool),
+}
+NEWER = frozenset({*USES, *_OF_A_RUN})
 METRICS = {
-    "cycles": _count("of all launches, without the host's time between them", "cycles"),
+    "cycles": _count("of all launches with their overhead, but not of copies or the host", "cycles"),
     "seconds": Metric("those cycles at the cores' clock", "s", digits=DIGITS),
     "speedup": Metric("over the same GPU with no prefetcher and its real memory"),
     "ceiling_speedup": Metric("that of zero-latency memory; given where a point prefetches"),
     "launches": _count("of kernels"),
-    "warp_instructions": _count("the GPU's own, about as many as in NVIDIA's PTX"),
+    **_OF_A_RUN,
+    "warp_instructions": _count("PTX's, or the machine's where it is `assembled`"),
     "thread_instructions": _count("the same, for each active thread"),
     "ipc": Metric("thread instructions in a cycle"),
     "occupancy": Metric("the share of a core's threads that the longest launch can fill"),

@@ -11,10 +11,9 @@ from dse.models.columns import Columns
 from dse.models.cost.parameters import COST_ACCURACY, COST_ERRORS, COST_NAMES
 from dse.models.detail import Detail
 from dse.models.gpu.geometry import buffer_size
-from dse.models.gpu.metrics import METRICS, USES
-from dse.models.simt.ptx.operations import TARGET
-from dse.models.gpu.parameters import GpuParameters
-from dse.models.interface import Bound, Context, Demand, Metrics, Model, Outcome
+from dse.models.gpu.metrics import METRICS, NEWER
+from dse.models.gpu.parameters import NEWER_PARAMETERS, GpuParameters
+from dse.models.interface import Context, Demand, Metrics, Model, Outcome
 from dse.models.simt import workload
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ class Gpu(Model[GpuParameters]):
     parameters = GpuParameters
     metrics = METRICS
     headline = ("cycles", "speedup")
-    newer = COST_NAMES | USES.keys()
+    newer = COST_NAMES | NEWER | NEWER_PARAMETERS
     presets = Path(__file__).parent / "machines"
     default_machine = "gtx480"
     accuracy = (
@@ -56,11 +55,11 @@ class Gpu(Model[GpuParameters]):
             idle = tuple(name for name in point.__dict__ if name.startswith("prefetch"))
         elif not buffer_size(point):
             idle = ("prefetch_buffer", "prefetch_buffer_ways")
+        idle += ("sp_units", "sfu_units") * point.sub_cores
         return {name: value for name, value in super().identity(point).items() if name not in idle}
 
     def preparation(self, point: GpuParameters) -> Mapping[str, Any]:
-        coalescing = {"l1_line": point.l1_line, "shared_banks": point.shared_banks}
-        return workload.preparation(point, TARGET) | coalescing
+        return workload.preparation(point, point.target, point.device_properties)
 
     def prepare(self, point: GpuParameters, context: Context) -> Iterable[Path]:
         from dse.models.gpu.preparing import prepare
@@ -69,12 +68,11 @@ class Gpu(Model[GpuParameters]):
 
     def warm_up(self) -> None:
         from dse.models.gpu import evaluation  # noqa: F401
-        from dse.models.gpu.lowering import streams
-        from dse.models.gpu.timing import simulate
+        from dse.models.gpu.timing import machine
+        from dse.models.simt.ptx import runner
 
-        workload.warm_up()
-        streams.warm_up()
-        simulate.warm_up()
+        runner.warm_up()
+        machine.warm_up()
 
     def demand(self, point: GpuParameters, prepared: Path | None) -> Demand:
         runs = _SEARCH_RUNS if point.prefetches and point.prefetch_rows == "best" else 1
@@ -124,7 +122,8 @@ def _instructions(prepared: Path | None) -> int:
 
     if prepared is None:
         return 200_000
-    return sum(launch.warp_instructions for launch in execution.load(prepared).launches)
+    timed = (each for each in execution.load_summary(prepared).launches if each.repeats is None)
+    return sum(sum(each.sample.work) if each.sample else each.warp_instructions for each in timed)
 
 
 MODEL = Gpu

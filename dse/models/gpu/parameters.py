@@ -19,7 +19,7 @@ from dse.models.cost.ranges import DramType
 from dse.models.simt.ptx.operations import ARITHMETIC, LINE, WARP_WIDTH
 from dse.models.parameters import Bytes, Hertz, Nanometres, Seconds, parameter
 from dse.models.simt.target import Target
-from dse.models.simt.workload import WorkloadParameters
+from dse.models.simt.workload import ProgramParameters
 
 MAX_WARPS = 64
 MAX_BLOCKS = 32
@@ -114,7 +114,7 @@ def _family(help: str) -> dict[str, int]:
     return parameter(default_factory=dict, validate_default=True, help=help)  # type: ignore[no-any-return]
 
 
-class _Machine(WorkloadParameters):
+class _Machine(ProgramParameters):
     sample: Literal["off", "auto", "timing"] = parameter(
         "off",
         help="`auto` executes and times only enough of a long launch to know its steady state, so "
@@ -131,9 +131,10 @@ class _Machine(WorkloadParameters):
         False, help="Whether a warp's threads can wait for each other, as since Volta."
     )
     launch_overhead: Seconds = parameter(0.0, ge=0, le=1, help="Added to each launch.")
-    block_interval: float = parameter(
-        0.0, ge=0, le=MAX_LATENCY, unit="cycles", help="Between two blocks' starts, on any cores."
+    block_latency: int = parameter(
+        0, ge=0, le=MAX_LATENCY, unit="cycles", help="From a block's dispatch to its first fetch."
     )
+    awaits_stores: bool = parameter(True, help="Whether a warp ends only once L2 has its stores.")
 
     cores: int = _count(15, 256, "Streaming multiprocessors.")
     clock: Hertz = parameter(700e6, ge=1e6, le=1e11, help="Of the cores, interconnect and L2.")
@@ -290,6 +291,22 @@ class GpuParameters(CostParameters, _Machine):
         )
 
     @property
+    def device_properties(self) -> dict[str, int]:
+        """What a program is told, by the names of cudaDeviceProp."""
+        return {
+            "multiProcessorCount": self.cores,
+            "maxThreadsPerMultiProcessor": self.threads_per_core,
+            "maxBlocksPerMultiProcessor": self.blocks_per_core,
+            "regsPerMultiprocessor": self.registers_per_core,
+            "sharedMemPerMultiprocessor": self.shared_size,
+            "sharedMemPerBlockOptin": max(self.shared_size - self.shared_reserved, 0),
+            "l2CacheSize": self.l2_size,
+            "clockRate": round(self.clock / 1e3),
+            "memoryClockRate": round(self.dram_clock * self.dram_transfers / 2e3),
+            "memoryBusWidth": 8 * self.dram_width * self.dram_channels,
+        }
+
+    @property
     def dram_bandwidth(self) -> float:
         """At its peak, in bytes a second."""
         return self.dram_clock * self.dram_transfers * self.dram_width * self.dram_channels
@@ -346,3 +363,15 @@ class GpuParameters(CostParameters, _Machine):
         if self.prefetches and self.sample != "off":
             raise ValueError("prefetching needs whole launches; set sample to off")
         return self
+
+
+_FIRST = """workload args instruction_limit cores clock threads_per_core blocks_per_core
+registers_per_core registers_per_thread shared_size shared_banks shared_latency scheduler schedulers
+sp_units sfu_units latency interval l1_size l1_line l1_ways l1_index l1_latency l1_mshrs
+l1_mshr_merge icache_size constant_cache_size interconnect_width interconnect_latency
+interconnect_buffer l2_size l2_ways l2_line l2_slices_per_channel l2_latency l2_mshrs l2_mshr_merge
+l2_warm dram_clock dram_channels dram_width dram_packs_reads dram_banks dram_bank_groups
+dram_row_size dram_scheduler dram_queue dram_latency dram_timing perfect_memory prefetch
+prefetch_buffer_size prefetch_buffer_ways prefetch_buffer prefetch_table_rows prefetch_row_limit
+prefetch_rows launch_constants bounded_induction"""
+NEWER_PARAMETERS = frozenset(GpuParameters.model_fields) - frozenset(_FIRST.split())

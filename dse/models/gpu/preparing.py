@@ -1,28 +1,25 @@
-"""The work that all machines share: run the host file, lower its trace, analyse its kernels."""
+"""The work that all machines share: run the workload, and analyse its kernels."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from dse.models.gpu.analyser import survey
-from dse.models.gpu.lowering import streams
-from dse.models.gpu.lowering.rules import Source
-from dse.models.simt.ptx.operations import TARGET
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.interface import Context
 from dse.models.simt import execution, workload
+from dse.models.simt.ptx.engine import OutputsNeeded
+from dse.models.simt.target import Target
 
 
 def prepare(point: GpuParameters, context: Context) -> Iterable[Path]:
-    inputs = workload.prepare(point, TARGET, context, analysis_ir=True)
-    run = execution.load(context.folder)
-    sources = {
-        (launch.module, launch.symbol): Source(
-            lines=[file.text.split("\n") for file in run.modules[launch.module].files],
-            alignments={},
-            generic_pointers=run.modules[launch.module].language == "cuda",
-        )
-        for launch in run.launches
-    }
-    survey.save(run)
-    streams.lower(run, sources, point.l1_line, point.shared_banks)
+    def run(target: Target) -> Iterable[Path]:
+        told = point.device_properties
+        return workload.prepare(point, target, context, analysis_ir=True, machine=told)
+
+    try:
+        inputs = run(point.target)
+    except OutputsNeeded:
+        inputs = run(replace(point.target, sample="timing"))
+    survey.save(context.folder, execution.load_summary(context.folder))
     return inputs

@@ -73,6 +73,7 @@ class Sample:
 
     numbers: tuple[int, ...]  # of its blocks
     work: tuple[int, ...]  # each one's steps and transactions
+    instructions: int  # that they issue
     surveyed: int  # blocks that were counted, to estimate the launch's instructions
     skips_turns: bool
     is_executed: bool  # so that its outputs and counts are whole
@@ -127,12 +128,20 @@ class Summary:
     buffers: tuple[Buffer, ...]
     launches: tuple[Launch, ...]
     output: str = ""  # what the kernels printed
+    outputs_whole: bool = True
 
     def save(self, folder: Path) -> None:
         (folder / "execution.json").write_bytes(TypeAdapter(Summary).dump_json(self))
 
 
-@lru_cache(maxsize=2)
+def analysis_ir(folder: Path, module: int) -> Path:
+    """A module's LLVM IR, inlined and in SSA form but with its arithmetic and loops as written.
+
+    It is there if `prepare` was asked for it.
+    """
+    return folder / f"module{module}.ll"
+
+
 def load_summary(folder: Path) -> Summary:
     return TypeAdapter(Summary).validate_json((folder / "execution.json").read_bytes())
 
@@ -147,6 +156,7 @@ class Execution:
     buffers: tuple[Buffer, ...]
     launches: tuple[Launch, ...]
     output: str
+    outputs_whole: bool
     instructions: tuple[NDArray[np.void], ...]  # INSTRUCTION records, an array for each module
     words: trace.Words
     starts: NDArray[np.int64]
@@ -155,13 +165,6 @@ class Execution:
         """Each warp's position in `words`, by block and warp, for `trace.start`."""
         end = launch.first_warp + launch.blocks * launch.warps_per_block
         return self.starts[launch.first_warp : end].reshape(launch.blocks, launch.warps_per_block)
-
-    def analysis_ir(self, module: int) -> str:
-        """A module's LLVM IR, inlined and in SSA form but with its arithmetic and loops as written.
-
-        It is there if `prepare` was asked for it.
-        """
-        return (self.folder / f"module{module}.ll").read_text()
 
     def steps(self, launch: Launch, block: int, warp: int) -> Iterator[tuple[int, int, list[int]]]:
         """A warp's instruction indexes, masks and active lanes' addresses. Slow: for checks."""

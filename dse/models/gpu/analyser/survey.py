@@ -12,7 +12,7 @@ from dse.models.gpu.analyser.classes import worst
 from dse.models.gpu.analyser.indexes import analyse_kernel
 from dse.models.gpu.analyser.rows import Binding, Index, Rules, predict
 from dse.models.gpu.analyser.terms import Kernel
-from dse.models.simt.execution import Argument, Execution
+from dse.models.simt.execution import Argument, Summary, analysis_ir
 from dse.models.simt.ir.module import Ir
 
 KernelKey = tuple[int, str]  # its module and symbol
@@ -50,9 +50,9 @@ def _value(argument: Argument) -> int | bytes | None:
     return argument.value if isinstance(argument.value, int) else None
 
 
-def _kernels(run: Execution) -> dict[KernelKey, Kernel]:
+def _kernels(folder: Path, run: Summary) -> dict[KernelKey, Kernel]:
     """A PTX file has no IR, so nothing is found in it."""
-    modules, kernels = cache(lambda number: Ir(run.analysis_ir(number))), {}
+    modules, kernels = cache(lambda number: Ir(analysis_ir(folder, number).read_text())), {}
     for number, symbol in dict.fromkeys((launch.module, launch.symbol) for launch in run.launches):
         module = run.modules[number]
         kernels[number, symbol] = (
@@ -63,9 +63,9 @@ def _kernels(run: Execution) -> dict[KernelKey, Kernel]:
     return kernels
 
 
-def save(run: Execution) -> None:
+def save(folder: Path, run: Summary) -> None:
     """Survey the launches under each combination of the rules."""
-    kernels = _kernels(run)
+    kernels = _kernels(folder, run)
     numbers: dict[tuple[KernelKey, Binding], int] = {}
     launches = []
     for launch in run.launches:
@@ -84,7 +84,7 @@ def save(run: Execution) -> None:
             ]
             for key, binding in numbers
         ]
-        _path(run.folder, rules).write_bytes(_ADAPTER.dump_json(Survey(results, launches)))
+        _path(folder, rules).write_bytes(_ADAPTER.dump_json(Survey(results, launches)))
 
 
 @lru_cache(maxsize=8)

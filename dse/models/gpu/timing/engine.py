@@ -4,7 +4,7 @@ import numpy as np
 
 from dse.models.gpu.timing import caches, crossbar, issue, load_store, partition, prefetcher, warps
 from dse.models.gpu.timing.crossbar import Purpose
-from dse.models.gpu.timing.records import ONE, WHEEL, Pipe
+from dse.models.gpu.timing.records import WHEEL, Pipe
 from dse.models.simt.ptx.operations import BARRIERS, LOCAL_LINE
 from dse.models.jit import Record, Records, kernel, lowest_bit, step
 from dse.models.memory import fifo, tags
@@ -32,7 +32,6 @@ def _dispatch(gpu: Record, core: Record, starts: Records) -> int:
     core.used_slots |= 1 << slot
     core.resident += 1
     launch.dispatched += 1
-    launch.dispatch_at = max(launch.dispatch_at, gpu.now * ONE) + gpu.block_interval
     return slot
 
 
@@ -137,7 +136,7 @@ def run_launch(
                 if not (core.ready and issue.run_schedulers(gpu, core, array, steps, times, profile)):
                     _note_stall(gpu, core)
             is_wanted = launch.dispatched < launch.blocks and core.resident < launch.resident_limit
-            if is_wanted and launch.dispatch_at // ONE <= now and prefetcher.has_room(gpu, core):
+            if is_wanted and prefetcher.has_room(gpu, core):
                 slot = _dispatch(gpu, core, starts)
                 prefetcher.begin(gpu, core, slot, array, held)
                 _start(gpu, core, slot, times)

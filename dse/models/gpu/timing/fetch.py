@@ -21,7 +21,7 @@ def _refill(gpu: Record, core: Record, warp: Record, jumped: bool) -> None:
             core.fetch_at = max(core.fetch_at, gpu.now) + 1
             start = core.fetch_at - 1 + _FETCH_TO_ISSUE
     core.fetch_at = max(core.fetch_at, gpu.now) + 1
-    warp.fetched_at = max(core.fetch_at - 1, start) + _FETCH_TO_ISSUE
+    warp.fetched_at = max(warp.fetched_at, max(core.fetch_at - 1, start) + _FETCH_TO_ISSUE)
     warp.buffered = max(gpu.schedulers, 2)
 
 

@@ -60,9 +60,9 @@ def _enter_pipe(gpu: Record, core: Record, unit: int, number: int, current: Reco
     instruction.transaction = warp.transaction
     warp.transaction += current.count
     if operation == Operation.STORE:
-        warp.in_flight += current.count
+        warp.stores += current.count
     elif operation != Operation.SHARED_STORE:
-        warp.in_flight += 1
+        warp.loads += 1
         warp.result_at[slot], warp.awaited[slot] = NEVER, current.count
 
 
@@ -169,5 +169,5 @@ def start_warp(gpu: Record, core: Record, number: int, block: int, start: Record
     warp = core.warps[number]
     warp.step, warp.transaction, warp.block = start.step, start.transaction, block
     warp.buffered, warp.code_line, warp.ready_at = 0, NONE, NEVER
-    warp.shift, warp.issued_at = shift, gpu.now
+    warp.shift, warp.issued_at, warp.fetched_at = shift, gpu.now, gpu.now + gpu.block_latency
     core.wants[warp.pipe] &= ~(1 << number)

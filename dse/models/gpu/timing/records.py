@@ -89,7 +89,7 @@ _CACHE = _record("offset sets ways sectors sectored index mshrs merge")
 _LAUNCH = _record(
     "blocks grid_x grid_y warps_per_block resident_limit first_warp rows cores "
     "traced "  # blocks; a sample's are timed again and again
-    "dispatched dispatch_at unfinished"  # unfinished: blocks and requests
+    "dispatched unfinished"  # unfinished: blocks and requests
 )
 
 # In a sample: the share of a buffer's misses that no other core has had first, in ONEs.
@@ -101,7 +101,8 @@ GPU = _record(
     "chunks_per_row burst_bytes packs data_lines row_limit buffer_clock "
     "sub_cores stages barrier_latency bank_interval memory_interval lookups code_shift code_ahead "
     "hashes partitions far_latency "
-    "block_interval sector_time "  # in ONEs of a cycle
+    "block_latency awaits_stores "
+    "sector_time "  # for which a slice is busy with one, in ONEs of a cycle
     # A sample is timed on a part of the machine. Each request then stands for `load` ONEs of them.
     "is_sample load footprint_count",
     ("footprints", _FOOTPRINT, (MAX_FOOTPRINTS,)),
@@ -139,7 +140,8 @@ PACKET = _record(
 PORT = _record("free_at sent flits", ("queue", fifo.of(PACKET, 2 * MAX_FLITS)))
 
 _WARP = _record(
-    "step transaction block ready_at fetched_at buffered code_line in_flight pipe "
+    "step transaction block ready_at fetched_at buffered code_line pipe "
+    "loads stores "  # in flight: instructions, and transactions
     "shift "  # lines by which a sample's block has been moved on
     "issued_at far",  # for the profile: the memory slots that await global memory
     ("result_at", np.int64, (READY + 1,)),  # by slot; NEVER while memory has to answer

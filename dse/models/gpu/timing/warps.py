@@ -34,7 +34,8 @@ def arm(gpu: Record, core: Record, number: int, steps: Records) -> None:
     )
     operation = following.operation
     drains = operation == Operation.END or operation == Operation.FENCE
-    if operands_at == NEVER or (drains and warp.in_flight):
+    awaits_stores = gpu.awaits_stores or operation == Operation.FENCE
+    if operands_at == NEVER or (drains and (warp.loads or (awaits_stores and warp.stores))):
         core.awaits_data |= bit
         return
     core.wants[warp.pipe] &= ~bit
@@ -53,7 +54,7 @@ def complete(gpu: Record, core: Record, waiter: int, steps: Records) -> None:
         return
     if slot == FETCH:
         core.awaits_code &= ~bit
-        warp.fetched_at = gpu.now + 3
+        warp.fetched_at = max(warp.fetched_at, gpu.now + 3)
         arm(gpu, core, number, steps)
         return
     warp.awaited[slot] -= 1
@@ -63,14 +64,21 @@ def complete(gpu: Record, core: Record, waiter: int, steps: Records) -> None:
 
 
 @step
-def settle(gpu: Record, core: Record, number: int, steps: Records) -> None:
-    """One of the things that a warp had in flight is over."""
-    core.warps[number].in_flight -= 1
+def _look_again(gpu: Record, core: Record, number: int, steps: Records) -> None:
     if core.awaits_data >> number & 1:
         core.awaits_data &= ~(1 << number)
         arm(gpu, core, number, steps)
 
 
 @step
+def settle(gpu: Record, core: Record, number: int, steps: Records) -> None:
+    """One of a warp's loads is over."""
+    core.warps[number].loads -= 1
+    _look_again(gpu, core, number, steps)
+
+
+@step
 def acknowledge(gpu: Record, core: Record, waiter: int, steps: Records) -> None:
-    settle(gpu, core, waiter // _SLOTS, steps)
+    """One of its stores is. That may be an earlier warp's in the same place, if it did not wait."""
+    core.warps[waiter // _SLOTS].stores -= 1
+    _look_again(gpu, core, waiter // _SLOTS, steps)

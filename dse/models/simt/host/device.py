@@ -9,7 +9,7 @@ from dse.models.simt.compiler import build
 from dse.models.simt.compiler.frontend import Source
 from dse.models.simt.compiler.linking import Cached
 from dse.models.simt.compiler.program import Kernel
-from dse.models.simt.execution import Launch, Summary
+from dse.models.simt.execution import Launch, Summary, analysis_ir
 from dse.models.simt.host.binding import SCRATCH, Binding, Geometry, bind
 from dse.models.simt.host.loading import Loaded
 from dse.models.simt.host.memory import Allocation, Heap, Memory
@@ -81,7 +81,7 @@ class Device:
         self.inputs |= dict.fromkeys(compiled.inputs)
         number = len(self._modules)
         if self._analysis_ir:
-            shutil.copyfile(compiled.folder / build.ANALYSIS_IR, self.folder / f"module{number}.ll")
+            shutil.copyfile(compiled.folder / build.ANALYSIS_IR, analysis_ir(self.folder, number))
         self._modules.append(self._engine.load(compiled, number, earlier))
         return self._modules[-1]
 
@@ -120,5 +120,6 @@ class Device:
             buffers=tuple(allocation.buffer for allocation in self.heap.allocations),
             launches=tuple(self.launches),
             output=self.output[:MAX_OUTPUT],
+            outputs_whole=self.outputs_whole,
         )
         self._engine.finish(summary)

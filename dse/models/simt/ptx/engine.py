@@ -157,6 +157,7 @@ class PtxEngine:
         sample = Sample(
             numbers=tuple(traced.numbers),
             work=tuple(map(sampling.work, traced.pieces)),
+            instructions=sum(len(piece.steps) - len(piece.ends) for piece in traced.pieces),
             surveyed=len(found.numbers),
             skips_turns=traced.skips_turns,
             is_executed=is_executed,
