@@ -23,7 +23,9 @@ def dram_bytes(point: GpuParameters, counts: Mapping[str, int]) -> int:
     return (counts["dram_reads"] + counts["dram_writes"]) * point.dram_width * point.dram_burst
 
 
-def busy_cycles(point: GpuParameters, launch: Launch, counts: Mapping[str, int]) -> dict[str, float]:
+def busy_cycles(
+    point: GpuParameters, launch: Launch, counts: Mapping[str, int]
+) -> dict[str, float]:
     """The cycles that a launch would take, if each resource were all that held it up."""
     cores = launch.blocks / -(-launch.blocks // point.cores)  # as busy as the busiest
     busy = {"issue": launch.warp_instructions / cores / point.schedulers}

@@ -1,4 +1,4 @@
-"""A closer look at one point: what binds it, its blocks in time, and its indexes and their calls."""
+"""A closer look at one point: what binds it, its blocks in time, its indexes and their calls."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -11,11 +11,11 @@ from dse.models.gpu.analyser.survey import Survey
 from dse.models.gpu.evaluation import Workload
 from dse.models.gpu.footprint import typical_lines
 from dse.models.gpu.injection import Tables
-from dse.models.simt.ptx.operations import LINE
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing.simulate import Result, simulate
 from dse.models.simt import execution
 from dse.models.simt.execution import Launch
+from dse.models.simt.ptx.operations import LINE
 
 _LAUNCHES_LISTED = 500
 _CORES_SHOWN, _BLOCKS_SHOWN = 3, 300
@@ -84,7 +84,9 @@ def _timeline(launches: Sequence[Launch], result: Result) -> Timeline:
         f"Blocks of {launches[result.longest].kernel} on the first cores",
         spans,
         lanes=[lanes[key] for key in sorted(lanes)],
-        caption="The longest launch." if not launches[result.longest].sample else "The longest launch's sample, whose loops may be cut short.",
+        caption="The longest launch."
+        if not launches[result.longest].sample
+        else "The longest launch's sample, whose loops may be cut short.",
     )
 
 

@@ -13,11 +13,11 @@ from dse.models.gpu.footprint import largest_footprint
 from dse.models.gpu.geometry import buffer_size, concurrent_blocks, occupancy, registers
 from dse.models.gpu.injection import Tables, choose_rows
 from dse.models.gpu.metrics import STALLS
-from dse.models.simt.ptx.operations import WARP_WIDTH, Operation
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing.simulate import Result, simulate
 from dse.models.interface import Metrics
 from dse.models.simt.ptx import streams
+from dse.models.simt.ptx.operations import WARP_WIDTH, Operation
 
 _AS_COUNTED = (
     *STALLS,
@@ -26,7 +26,12 @@ _AS_COUNTED = (
 )
 _USES = {
     "int_multiplies": (Operation.INT_MUL, Operation.INT_MAD),
-    "float_adds": (Operation.FLOAT_ADD, Operation.FLOAT_MINMAX, Operation.FLOAT_FMA, Operation.HALF),
+    "float_adds": (
+        Operation.FLOAT_ADD,
+        Operation.FLOAT_MINMAX,
+        Operation.FLOAT_FMA,
+        Operation.HALF,
+    ),
     "float_multiplies": (Operation.FLOAT_MUL, Operation.FLOAT_FMA, Operation.HALF),
     "double_adds": (Operation.DOUBLE_ADD, Operation.DOUBLE_MINMAX, Operation.DOUBLE_FMA),
     "double_multiplies": (Operation.DOUBLE_MUL, Operation.DOUBLE_FMA),

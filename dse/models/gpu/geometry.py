@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from dse.models.simt.ptx.operations import CONSTANT_LINE, LINE, WARP_WIDTH
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.interface import Infeasible
 from dse.models.simt.instructions import aligned
+from dse.models.simt.ptx.operations import CONSTANT_LINE, LINE, WARP_WIDTH
 from dse.models.units import spell
 
 if TYPE_CHECKING:

@@ -36,7 +36,9 @@ def _cores(points: Columns) -> Iterator[Structure]:
     own = points.sub_cores * cores * points.schedulers * WARP_WIDTH
     pooled = (1 - points.sub_cores) * cores * WARP_WIDTH
     singles = own / points["interval.float_fma"] + pooled * points.sp_units
-    doubles = own / points["interval.double_fma"] + pooled * points.sfu_units / points["interval.special"]
+    doubles = (
+        own / points["interval.double_fma"] + pooled * points.sfu_units / points["interval.special"]
+    )
     yield from lanes("ALUs", points, singles, doubles)
     products = _TENSOR_SHARE * TENSOR_PRODUCTS
     for item in ("float_add", "float_multiply"):
@@ -169,7 +171,10 @@ def _far_memories(points: Columns) -> Iterator[Structure]:
         "DRAM",
         points.dram_accesses * points.dram_width * points.dram_burst,
         opened_bytes=points.dram_activates * points.dram_row_size,
-        bandwidth=points.dram_transfers * points.dram_clock * points.dram_width * points.dram_channels,
+        bandwidth=points.dram_transfers
+        * points.dram_clock
+        * points.dram_width
+        * points.dram_channels,
     )
 
 

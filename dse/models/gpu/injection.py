@@ -8,9 +8,9 @@ from dse.models.gpu.analyser.rows import Index, Row
 from dse.models.gpu.analyser.survey import KernelKey, Survey
 from dse.models.gpu.footprint import typical_lines
 from dse.models.gpu.geometry import buffer_size, concurrent_blocks
-from dse.models.simt.ptx.operations import LINE
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.simt.execution import Launch
+from dse.models.simt.ptx.operations import LINE
 
 Table = tuple[Row, ...]
 Tables = tuple[Table, ...]  # for each launch

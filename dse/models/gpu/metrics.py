@@ -39,7 +39,9 @@ _OF_A_RUN = {
 }
 NEWER = frozenset({*USES, *_OF_A_RUN})
 METRICS = {
-    "cycles": _count("of all launches with their overhead, but not of copies or the host", "cycles"),
+    "cycles": _count(
+        "of all launches with their overhead, but not of copies or the host", "cycles"
+    ),
     "seconds": Metric("those cycles at the cores' clock", "s", digits=DIGITS),
     "speedup": Metric("over the same GPU with no prefetcher and its real memory"),
     "ceiling_speedup": Metric("that of zero-latency memory; given where a point prefetches"),

@@ -16,8 +16,8 @@ from dse.errors import suggestion
 from dse.models.cost import parameters as cost
 from dse.models.cost.parameters import CostParameters
 from dse.models.cost.ranges import DramType
-from dse.models.simt.ptx.operations import ARITHMETIC, LINE, WARP_WIDTH
 from dse.models.parameters import Bytes, Hertz, Nanometres, Seconds, parameter
+from dse.models.simt.ptx.operations import ARITHMETIC, LINE, WARP_WIDTH
 from dse.models.simt.target import Target
 from dse.models.simt.workload import ProgramParameters
 
@@ -153,8 +153,12 @@ class _Machine(ProgramParameters):
     shared_banks: int = _count(32, 64, "Banks of shared memory, each 4 bytes wide.")
     shared_latency: int = _cycles(26, MAX_LATENCY, "Of a load from shared memory.")
     bank_interval: int = _cycles(1, 16, "Of one pass through the banks.")
-    memory_interval: int = _cycles(1, 16, "For which a warp's access holds the memory pipe at least.")
-    barrier_latency: int = _cycles(1, MAX_LATENCY, "From the last warp's arrival to the next issue.")
+    memory_interval: int = _cycles(
+        1, 16, "For which a warp's access holds the memory pipe at least."
+    )
+    barrier_latency: int = _cycles(
+        1, MAX_LATENCY, "From the last warp's arrival to the next issue."
+    )
     scheduler: Literal["gto", "lrr"] = parameter(
         "gto", help="Greedy-then-oldest, or loose round-robin."
     )
@@ -339,7 +343,9 @@ class GpuParameters(CostParameters, _Machine):
                 )
             least, most = (1, 10_000) if defaults[name] else (0, 100_000)
             if not least <= value <= most:
-                raise ValueError(f"{info.field_name}.{name} is {value}, not from {least} to {most:,}")
+                raise ValueError(
+                    f"{info.field_name}.{name} is {value}, not from {least} to {most:,}"
+                )
         return {**defaults, **given}
 
     @model_validator(mode="after")

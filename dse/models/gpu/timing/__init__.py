@@ -1,5 +1,6 @@
-"""The cycle-level model. `simulate.simulate` is the way in; `machine` builds what Numba runs.
+"""The cycle-level model. `simulate.simulate` is the way in, and `machine` builds what Numba runs.
 
-A cycle steps each core (`fetch`, `issue`, `load_store`, `prefetcher`), the `crossbar`, and each slice of L2
-and channel of DRAM (`partition`). `records` holds all their state.
+A cycle steps each core (`fetch`, `issue`, `load_store`, `prefetcher`), the `crossbar`, and each
+slice of L2 and channel of DRAM (`partition`). `records` holds all their state. `extrapolation` and
+`sharing` make a sample stand for its whole launch.
 """

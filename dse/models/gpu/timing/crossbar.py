@@ -5,9 +5,9 @@ A port moves a flit a cycle. A packet whose destination is full blocks those beh
 
 from enum import IntEnum
 
-from dse.models.simt.ptx.operations import SECTOR
 from dse.models.jit import Record, count_bits, inlined, step
 from dse.models.memory import fifo
+from dse.models.simt.ptx.operations import SECTOR
 
 _HEADER_BYTES = 8
 CHUNK_LINES = 2  # channels take turns every 256 bytes

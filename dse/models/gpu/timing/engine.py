@@ -5,10 +5,10 @@ import numpy as np
 from dse.models.gpu.timing import caches, crossbar, issue, load_store, partition, prefetcher, warps
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import WHEEL, Pipe
-from dse.models.simt.ptx.operations import BARRIERS, LOCAL_LINE
 from dse.models.jit import Record, Records, kernel, lowest_bit, step
 from dse.models.memory import fifo, tags
 from dse.models.memory.sentinels import NONE
+from dse.models.simt.ptx.operations import BARRIERS, LOCAL_LINE
 
 
 @step
@@ -64,10 +64,10 @@ def _note_stall(gpu: Record, core: Record) -> None:
 
 @step
 def _is_draining(gpu: Record) -> bool:
+    busy = 0
     for index in range(gpu.channels):
-        if gpu.channel_is_busy[index]:
-            return True
-    return False
+        busy += gpu.channel_is_busy[index]
+    return busy > 0
 
 
 @step
@@ -133,7 +133,9 @@ def run_launch(
                 core.ready |= core.wheel[now & (WHEEL - 1)]
                 core.wheel[now & (WHEEL - 1)] = 0
                 gpu.counts.busy_cycles += 1
-                if not (core.ready and issue.run_schedulers(gpu, core, array, steps, times, profile)):
+                if not (
+                    core.ready and issue.run_schedulers(gpu, core, array, steps, times, profile)
+                ):
                     _note_stall(gpu, core)
             is_wanted = launch.dispatched < launch.blocks and core.resident < launch.resident_limit
             if is_wanted and prefetcher.has_room(gpu, core):

@@ -40,7 +40,9 @@ def _plan(
     channels = max(int(point.dram_channels / scale), 1)
     capacity, at_once = point.l2_size / point.l2_partitions, resident * point.cores
     shares = sharing.shares(sample.footprints, launch.grid, at_once, capacity, is_warm=is_warm)
-    listed = [(f.buffer, f.writes, share) for f, share in zip(sample.footprints, shares, strict=True)]
+    listed = [
+        (f.buffer, f.writes, share) for f, share in zip(sample.footprints, shares, strict=True)
+    ]
     load = max(scale * channels / point.dram_channels, 1)
     return Part(cores, channels, load, scale, listed), blocks, each
 
@@ -52,7 +54,9 @@ def _steady_rate(run: Run, wave: int) -> float:
     return float(issued / cycles if issued and cycles else run.counts["issued"] / run.cycles)
 
 
-def _counts(launch: Launch, run: Run, part: Part, time: float, issued: NDArray[np.float64]) -> dict[str, int]:
+def _counts(
+    launch: Launch, run: Run, part: Part, time: float, issued: NDArray[np.float64]
+) -> dict[str, int]:
     """Each count grows as what causes it does."""
 
     def growth(*operations: Operation) -> float:
@@ -73,10 +77,13 @@ def _counts(launch: Launch, run: Run, part: Part, time: float, issued: NDArray[n
     }
 
 
-def extrapolate(point: GpuParameters, program: Program, number: int) -> tuple[Run, NDArray[np.float64]]:
+def extrapolate(
+    point: GpuParameters, program: Program, number: int
+) -> tuple[Run, NDArray[np.float64]]:
     """Also gives the launch's profile, for its kernel's operations."""
     launch = program.launches[number]
-    assert (sample := launch.sample)
+    sample = launch.sample
+    assert sample
     part, blocks, each = _plan(point, launch, sample, is_warm=point.l2_warm or number > 0)
     whole = np.zeros((len(program.sites), len(Cause)), np.int64)
     run = Machine(point, program, part).run(launch, blocks * part.cores, (), whole, timed=True)
@@ -85,7 +92,10 @@ def extrapolate(point: GpuParameters, program: Program, number: int) -> tuple[Ru
         rate = _steady_rate(run, concurrent_blocks(point, launch) * part.cores)
         cycles += (each - blocks) * run.counts["issued"] / blocks / rate
     profile, operations = whole[own].astype(float), program.sites["operation"][own]
-    issued, expected = profile[:, Cause.ISSUING], program.expected[sample.expected :][: len(profile)]
+    issued, expected = (
+        profile[:, Cause.ISSUING],
+        program.expected[sample.expected :][: len(profile)],
+    )
     # A warp's end is no instruction, so it is not among those expected.
     ends = launch.blocks / len(run.times)
     scaled = profile * np.where(expected > 0, expected / np.maximum(issued, 1), ends)[:, None]

@@ -164,7 +164,9 @@ def run_schedulers(
 
 
 @step
-def start_warp(gpu: Record, core: Record, number: int, block: int, start: Record, shift: int) -> None:
+def start_warp(
+    gpu: Record, core: Record, number: int, block: int, start: Record, shift: int
+) -> None:
     """Give a warp its stream. It fetches once it is listed as ready."""
     warp = core.warps[number]
     warp.step, warp.transaction, warp.block = start.step, start.transaction, block

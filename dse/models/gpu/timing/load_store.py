@@ -1,6 +1,5 @@
 """A core's memory pipe and the L1 behind it. Both keep order, so a stall holds up all behind it."""
 
-from dse.models.simt.ptx.operations import CODE_LINE, LOCAL_LINE, Operation
 from dse.models.gpu.parameters import MAX_L1_LATENCY, MAX_WARPS
 from dse.models.gpu.timing import buffer, caches, crossbar, warps
 from dse.models.gpu.timing.caches import Outcome
@@ -8,7 +7,7 @@ from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.jit import Record, Records, i64, inlined
 from dse.models.memory import fifo
 from dse.models.memory.sentinels import NONE
-
+from dse.models.simt.ptx.operations import CODE_LINE, LOCAL_LINE, Operation
 
 _STACK_LINES = (1 << 14) + 1  # of a warp; the odd one keeps warps out of each other's sets
 

@@ -1,6 +1,5 @@
 """The memory side: slices of a sectored, write-back L2, and the DRAM channels behind them."""
 
-from dse.models.simt.ptx.operations import LOCAL_LINE, SECTOR
 from dse.models.gpu.parameters import MAX_SLICES
 from dse.models.gpu.timing import crossbar
 from dse.models.gpu.timing.crossbar import CHUNK_LINES, dealt
@@ -9,6 +8,7 @@ from dse.models.jit import Record, Records, count_bits, i64, inlined, step
 from dse.models.memory import controller as cache
 from dse.models.memory import dram, fifo, tags
 from dse.models.memory.sentinels import NONE
+from dse.models.simt.ptx.operations import LOCAL_LINE, SECTOR
 
 _TAG_QUEUE = 60  # sectors waiting at the tags, beyond which a slice takes no request
 _REPLY_QUEUE = 64  # flits, on top of the crossbar's own buffer
@@ -62,7 +62,9 @@ def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: i
     while controller.credit >= ONE:
         miss = fifo.push(controller.misses)
         miss.at, miss.write, miss.bursts = gpu.now + gpu.dram_latency, writes, bursts
-        miss.bank = own + gpu.slices_per_channel * ((bank + other * _OTHER_BANK) % gpu.banks_per_slice)
+        miss.bank = own + gpu.slices_per_channel * (
+            (bank + other * _OTHER_BANK) % gpu.banks_per_slice
+        )
         miss.row = row + other * _OTHER_ROWS
         miss.ticket = NONE if writes or other else ticket * MAX_SLICES + own
         controller.bursts += bursts
@@ -82,7 +84,9 @@ def _is_first(gpu: Record, line: int, writes: bool) -> bool:
 
 
 @step
-def _from_home(gpu: Record, controller: Record, array: Records, first: int, line: int, sectors: int) -> int:
+def _from_home(
+    gpu: Record, controller: Record, array: Records, first: int, line: int, sectors: int
+) -> int:
     """The partition that a line belongs to is asked for it. Gives the sectors that it lacks."""
     index = tags.find(array, first, gpu.l2.ways, line)
     if index == NONE:
@@ -99,7 +103,9 @@ def _from_home(gpu: Record, controller: Record, array: Records, first: int, line
 
 
 @step
-def _write(gpu: Record, controller: Record, array: Records, first: int, tag: Record, packet: Record) -> None:
+def _write(
+    gpu: Record, controller: Record, array: Records, first: int, tag: Record, packet: Record
+) -> None:
     """It allocates without a fetch: a sector is readable once it has been written whole."""
     line, sectors = i64(packet.line), i64(packet.sectors)
     if gpu.is_sample and line < LOCAL_LINE:  # too short to fill L2, so it writes back at once
@@ -229,7 +235,10 @@ def run_channel(gpu: Record, controller: Record, slices: Records) -> bool:
     while channel.due <= clock:
         ticket = dram.serve(channel, clock)
         if ticket != NONE:
-            part, ticket = slices[controller.first_slice + ticket % MAX_SLICES], ticket // MAX_SLICES
+            part, ticket = (
+                slices[controller.first_slice + ticket % MAX_SLICES],
+                ticket // MAX_SLICES,
+            )
             is_far = gpu.l2.sets > 0 and ticket & _FAR != 0
             fill = fifo.push(part.fills[i64(is_far)])
             fill.at = int(channel.done_at / gpu.dram_ratio) + 2 + gpu.far_latency * is_far

@@ -1,12 +1,12 @@
 """The prefetch controller: a block's ranges at dispatch, their requests, and its release."""
 
-from dse.models.simt.ptx.operations import LINE
 from dse.models.gpu.parameters import MAX_BLOCKS
 from dse.models.gpu.timing import buffer, crossbar, partition
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import Held, Mode
 from dse.models.jit import Record, Records, step
 from dse.models.memory import fifo
+from dse.models.simt.ptx.operations import LINE
 
 _WHOLE_LINE = 15
 

@@ -4,7 +4,6 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from dse.models.simt.ptx.operations import BARRIERS, READY, Operation
 from dse.models.gpu.parameters import (
     MAX_BLOCKS,
     MAX_CHANNELS,
@@ -16,6 +15,7 @@ from dse.models.gpu.parameters import (
     MAX_WARPS,
 )
 from dse.models.memory import dram, fifo, mshr
+from dse.models.simt.ptx.operations import BARRIERS, READY, Operation
 
 WHEEL = 64  # cycles ahead for which a core lists the warps that become ready
 LONG_QUEUE = 2048  # holds what arrives during the longest latency, at one a cycle
@@ -108,7 +108,7 @@ GPU = _record(
     ("footprints", _FOOTPRINT, (MAX_FOOTPRINTS,)),
     # What each has to do, so that the idle ones of a large GPU cost little.
     ("slice_requests", np.int32, (MAX_CHANNELS * MAX_SLICES,)),
-    ("channel_is_busy", np.bool_, (MAX_CHANNELS,)),
+    ("channel_is_busy", np.uint8, (MAX_CHANNELS,)),
     ("pipe", np.int64, (len(Operation),)),
     ("dram_ratio", np.float64),  # DRAM clocks in a cycle
     ("l1", _CACHE),

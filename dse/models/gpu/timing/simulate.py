@@ -58,7 +58,9 @@ def simulate(
         else:
             whole, own = whole or Machine(point, program), np.zeros_like(total, np.int64)
             whole.copy_in(launch.copied)
-            runs.append(whole.run(launch, launch.blocks, rows, own if timed else NO_PROFILE, timed=timed))
+            runs.append(
+                whole.run(launch, launch.blocks, rows, own if timed else NO_PROFILE, timed=timed)
+            )
             total += own * (1 + repeats[number])
         counts.update(runs[-1].counts)
     runs = [replace(run, cycles=run.cycles + overhead(point)) for run in runs]

@@ -1,9 +1,9 @@
 """The scoreboard, and a warp's passage between waiting and ready."""
 
-from dse.models.simt.ptx.operations import READY, Operation
 from dse.models.gpu.timing.records import WHEEL
 from dse.models.jit import Record, Records, inlined, step
 from dse.models.memory.sentinels import NEVER
+from dse.models.simt.ptx.operations import READY, Operation
 
 # As a ticket's slot: the warp waits for code and not for a result, or nobody waits.
 FETCH, NOBODY = READY + 1, READY + 2

@@ -88,7 +88,9 @@ class Heap:
         left = self.memory.end - self._next - size
         gap = aligned(min(max(size, _GAP), left // 256), PAGE_SIZE)
         if left < 4 * PAGE_SIZE:
-            raise InputError(f"there is no room for {size:,} more bytes in the device's {self.memory.end >> 30} GiB")
+            raise InputError(
+                f"there is no room for {size:,} more bytes in {self.memory.end >> 30} GiB"
+            )
         address, offset = self._next + gap, self.memory.allocate(size)
         self._next = address + aligned(size, PAGE_SIZE) + gap
         traced = GLOBAL_BASE + offset - self.memory.scratch

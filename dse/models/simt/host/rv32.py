@@ -78,7 +78,9 @@ class Rv32Engine:
         for status in runner.run(module.instructions):
             if status != Status.PRINT:
                 code, regions = module.instructions, all_regions(binding, self.heap)
-                raise fault(status, Scene(kernel.name, module.program.module, code, runner, regions))
+                raise fault(
+                    status, Scene(kernel.name, module.program.module, code, runner, regions)
+                )
             self._print(module)
         shape = {"blocks": blocks, "warps_per_block": warps, "first_warp": first_warp}
         return {"registers": kernel.registers, **shape, **runner.counts()}

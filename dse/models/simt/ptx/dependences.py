@@ -47,7 +47,7 @@ class Dependences:
     def parts(self, statement: Statement) -> Iterator[Part]:
         """Call it for each statement, in the order of the code."""
         self._position += 1
-        awaited, results = self._awaited(statement.reads + statement.also), statement.writes
+        awaited, results = self._awaited(statement.reads), statement.writes
         self._written_at |= dict.fromkeys(results, self._position)
         if statement.opcode == "cp":
             yield from self._copy(statement, awaited)

@@ -12,7 +12,9 @@ Constant = int | tuple[int, ...] | Symbol  # the second has a value for each lan
 
 TYPES = {each.name.lower(): each for each in Type} | {
     **{f"b{bits}": Type[f"U{bits}"] for bits in (8, 16, 32, 64)},
-    **{"pred": Type.U8, "f16x2": Type.F16, "bf16x2": Type.BF16},
+    "pred": Type.U8,
+    "f16x2": Type.F16,
+    "bf16x2": Type.BF16,
 }
 _LANES = range(WARP_WIDTH)
 _OWN = {

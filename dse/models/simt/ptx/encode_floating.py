@@ -11,8 +11,16 @@ from dse.models.simt.ptx.micro import EQUAL, GREATER, LESS, UNORDERED, ZERO, Op,
 from dse.models.simt.ptx.statements import BITS, FLOATS, Statement
 
 _ARITHMETIC = {
-    **{"add": Op.FADD, "sub": Op.FSUB, "mul": Op.FMUL, "fma": Op.FMA, "mad": Op.FMA},
-    **{"div": Op.FDIV, "rcp": Op.FDIV, "sqrt": Op.FSQRT, "min": Op.FMIN, "max": Op.FMAX},
+    "add": Op.FADD,
+    "sub": Op.FSUB,
+    "mul": Op.FMUL,
+    "fma": Op.FMA,
+    "mad": Op.FMA,
+    "div": Op.FDIV,
+    "rcp": Op.FDIV,
+    "sqrt": Op.FSQRT,
+    "min": Op.FMIN,
+    "max": Op.FMAX,
 }
 _SPECIALS = {"rsqrt": "RSQRT", "sin": "SIN", "cos": "COS", "ex2": "EXP2", "lg2": "LOG2"}
 _ROUNDINGS = {"rz": Rounding.TO_ZERO, "rm": Rounding.DOWN, "rp": Rounding.UP, "rna": Rounding.AWAY}

@@ -7,10 +7,23 @@ from dse.models.simt.ptx.micro import EQUAL, GREATER, LESS, ZERO, Op, Type
 from dse.models.simt.ptx.statements import BITS, CARRY, Statement
 
 _DIRECT = {
-    **{"and": Op.AND, "or": Op.OR, "xor": Op.XOR, "shl": Op.SHL, "shr": Op.SHR},
-    **{"min": Op.MIN, "max": Op.MAX, "div": Op.DIV, "rem": Op.REM, "selp": Op.SELECT},
-    **{"popc": Op.POPC, "clz": Op.CLZ, "brev": Op.BREV, "bfe": Op.BFE, "bfi": Op.BFI},
-    **{"lop3": Op.LOP3, "cvta": Op.MOV},  # all spaces share one range of addresses
+    "and": Op.AND,
+    "or": Op.OR,
+    "xor": Op.XOR,
+    "shl": Op.SHL,
+    "shr": Op.SHR,
+    "min": Op.MIN,
+    "max": Op.MAX,
+    "div": Op.DIV,
+    "rem": Op.REM,
+    "selp": Op.SELECT,
+    "popc": Op.POPC,
+    "clz": Op.CLZ,
+    "brev": Op.BREV,
+    "bfe": Op.BFE,
+    "bfi": Op.BFI,
+    "lop3": Op.LOP3,
+    "cvta": Op.MOV,  # all spaces share one range of addresses
 }
 # prmt's fixed modes, as its selectors for each value of c.
 _PERMUTATIONS = {
@@ -154,5 +167,9 @@ ENCODERS: dict[str, Callable[[Emitter, Statement], None]] = {
     **dict.fromkeys(("mul", "mad", "madc", "mul24", "mad24"), _multiply),
     **dict.fromkeys(("not", "cnot", "neg", "abs"), _unary),
     **dict.fromkeys(("dp2a", "dp4a"), _dot),
-    **{"mov": _move, "sad": _difference, "bfind": _find, "prmt": _permute, "shf": _funnel},
+    "mov": _move,
+    "sad": _difference,
+    "bfind": _find,
+    "prmt": _permute,
+    "shf": _funnel,
 }

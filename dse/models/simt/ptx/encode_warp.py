@@ -46,7 +46,9 @@ def _atomic(out: Emitter, s: Statement) -> None:
     d = out.row(operands.pop(0)) if s.opcode == "atom" else Row.NOWHERE
     b, c = (out.row(each, s.type) for each in [*operands, 0][1:3])
     fields = {"type": TYPES[s.type], "size": BITS[s.type] // 8, "count": 1 + ("x2" in s.type)}
-    out.emit(Op.ATOMIC, d, b=b, c=c if s.has("cas") else ZERO, mode=_named(s, Update), **fields, **where)
+    out.emit(
+        Op.ATOMIC, d, b=b, c=c if s.has("cas") else ZERO, mode=_named(s, Update), **fields, **where
+    )
 
 
 def _copy(out: Emitter, s: Statement) -> None:
@@ -87,7 +89,9 @@ def _move_fragment(out: Emitter, s: Statement) -> None:
     stores, matrix, size = s.has("store"), s.form.modifiers[1], BITS[s.type] // 8
     data, (height, width) = _vector(out, s.operands[stores]), matrices.extent(s, matrix)
     row, column = np.divmod(matrices.fragment(s, matrix, s.type, len(data)).places, width)
-    order, length = (column * height + row, height) if s.has("col") else (row * width + column, width)
+    order, length = (
+        (column * height + row, height) if s.has("col") else (row * width + column, width)
+    )
     share = height * width // WARP_WIDTH
     major, minor = np.divmod(np.arange(WARP_WIDTH) * share, length)
     stride, where = out.row([*s.operands, length][2]), out.address(_address(s))
@@ -171,5 +175,9 @@ ENCODERS: dict[str, Callable[[Emitter, Statement], None]] = {
     **dict.fromkeys(("bar", "barrier"), _barrier),
     **dict.fromkeys(("membar", "fence", "prefetch", "prefetchu", "nanosleep"), _nothing),
     **dict.fromkeys(("pmevent", "griddepcontrol"), _nothing),
-    **{"cp": _copy, "shfl": _shuffle, "match": _match, "redux": _reduce, "isspacep": _is_space},
+    "cp": _copy,
+    "shfl": _shuffle,
+    "match": _match,
+    "redux": _reduce,
+    "isspacep": _is_space,
 }

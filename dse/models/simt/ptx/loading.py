@@ -116,7 +116,9 @@ def _content(declaration: Declaration, addresses: Mapping[str, int]) -> bytes:
     return b"".join(map(packed, declaration.values))[: declaration.size]
 
 
-def load(compiled: build.Compiled, number: int, heap: Heap, earlier: dict[str, Allocation]) -> Image:
+def load(
+    compiled: build.Compiled, number: int, heap: Heap, earlier: dict[str, Allocation]
+) -> Image:
     described = compiled.program.module
     numbers = {file.name: n for n, file in enumerate(described.files)}
     text = (compiled.folder / build.PTX).read_text(encoding="utf-8")
@@ -146,7 +148,9 @@ def load(compiled: build.Compiled, number: int, heap: Heap, earlier: dict[str, A
     for name in allocations.keys() - earlier.keys():
         content = np.frombuffer(_content(module.variables[name], addresses), np.uint8)
         heap.memory.view(allocations[name].offset, len(content))[:] = content
-    kernels = tuple(_kernel(k, module.functions[k.symbol], module) for k in compiled.program.kernels)
+    kernels = tuple(
+        _kernel(k, module.functions[k.symbol], module) for k in compiled.program.kernels
+    )
     placed = program.Program(described, kernels, tuple(variables))
     loaded = Loaded(number, placed, np.zeros(0, INSTRUCTION), allocations, ())
     return Image(loaded, module, addresses)

@@ -107,7 +107,8 @@ class Runner:
         known = {
             **{f"%ntid.{axis}": size for axis, size in zip("xyz", geometry.block, strict=True)},
             **{f"%nctaid.{axis}": size for axis, size in zip("xyz", geometry.grid, strict=True)},
-            **{"%dynamic_smem_size": geometry.shared, "%total_smem_size": shared_bytes},
+            "%dynamic_smem_size": geometry.shared,
+            "%total_smem_size": shared_bytes,
             "%envreg0": geometry.dimensions,
         }
         for row, name in self._of_launch:

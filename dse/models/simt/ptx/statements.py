@@ -96,7 +96,7 @@ class Statement:
     """An instruction, or a label, whose one operand is its name."""
 
     __slots__ = (
-        *("also", "form", "guard", "kills", "name", "negated", "opcode", "operands", "place"),
+        *("form", "guard", "kills", "name", "negated", "opcode", "operands", "place"),
         *("reads", "routine", "writes"),
     )
 
@@ -120,7 +120,6 @@ class Statement:
         if "cc" in self.form.modifiers:
             self.writes += (CARRY,)
         self.kills = not guard  # nothing reads what its results held before
-        self.also: tuple[str, ...] = ()  # what it waits for besides its operands
         self.routine: Routine = ()
 
     def has(self, *modifiers: str) -> bool:

@@ -1,4 +1,4 @@
-"""Rewrites that change which instructions there are. Each takes a function and gives its new code."""
+"""Rewrites that change which instructions there are. Each gives a function's new code."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -96,7 +96,7 @@ def predicated(function: Function) -> list[Statement]:
 
 
 def _stack_slots(function: Function) -> dict[Statement, tuple[str, int]] | None:
-    """The variable and offset of each access to the stack, unless its address goes anywhere else."""
+    """The variable and offset of each access to the stack, unless its address goes elsewhere."""
     uses = Uses(function.statements)
     local = {name for name, each in function.frame.items() if each.space == "local"}
     slots: dict[Statement, tuple[str, int]] = {}
