@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dse.models.simt import isa
 from dse.models.simt.instructions import FLOAT_REGISTERS as F
 from dse.models.simt.instructions import INSTRUCTION, Kind
-from dse.models.simt.isa import Atomic, Csr, Op, Special
+from dse.models.simt.isa import Atomic, Csr, Op
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,6 @@ class _Decoded:
     size: int = 0
     flops: int = 0
     rounding: int = 0
-    double: bool = False
 
 
 _ILLEGAL = _Decoded(Op.ILLEGAL, Kind.INT)
@@ -34,33 +33,12 @@ _BASE = (Op.ADD, Op.SLL, Op.SLT, Op.SLTU, Op.XOR, Op.SRL, Op.OR, Op.AND)
 _INTEGER = {
     **{(0, funct3): op for funct3, op in enumerate(_BASE)},
     **{(1, funct3): Op(Op.MUL + funct3) for funct3 in range(8)},
-    **{(0x10, funct3): Op.SHIFT_ADD for funct3 in (2, 4, 6)},
     (0x20, 0): Op.SUB,
-    (0x20, 4): Op.XNOR,
     (0x20, 5): Op.SRA,
-    (0x20, 6): Op.ORN,
-    (0x20, 7): Op.ANDN,
-    (0x04, 4): Op.ZEXT_H,
-    (0x05, 4): Op.MIN,
-    (0x05, 5): Op.MINU,
-    (0x05, 6): Op.MAX,
-    (0x05, 7): Op.MAXU,
     (0x07, 5): Op.CZERO_EQZ,
     (0x07, 7): Op.CZERO_NEZ,
-    (0x30, 1): Op.ROL,
-    (0x30, 5): Op.ROR,
 }
-_SHIFTS = {(0, 1): Op.SLL, (0, 5): Op.SRL, (0x20, 5): Op.SRA, (0x30, 5): Op.ROR}
-# By the immediate and funct3.
-_UNARY = {
-    (0x600, 1): Op.CLZ,
-    (0x601, 1): Op.CTZ,
-    (0x602, 1): Op.CPOP,
-    (0x604, 1): Op.SEXT_B,
-    (0x605, 1): Op.SEXT_H,
-    (0x287, 5): Op.ORC_B,
-    (0x698, 5): Op.REV8,
-}
+_SHIFTS = {(0, 1): Op.SLL, (0, 5): Op.SRL, (0x20, 5): Op.SRA}
 _BRANCHES = {0: Op.BEQ, 1: Op.BNE, 4: Op.BLT, 5: Op.BGE, 6: Op.BLTU, 7: Op.BGEU}
 _ARITHMETIC = (Kind.FLOAT_ADD, Kind.FLOAT_ADD, Kind.FLOAT_MUL, Kind.FLOAT_DIV)
 _AUIPC, _UNIMP = 0x17, 0xC000_1073
@@ -81,15 +59,15 @@ def _integer(w: _Word) -> _Decoded:
     if op is None:
         return _ILLEGAL
     kind = Kind.INT
-    if Op.MUL <= op <= Op.MAXU:
-        kind = (Kind.INT_MUL, Kind.INT_DIV, Kind.INT_MINMAX)[(op - Op.MUL) // 4]
-    return _Decoded(op, kind, w.rd, w.rs1, w.rs2, rounding=w.funct3 // 2)
+    if Op.MUL <= op <= Op.REMU:
+        kind = Kind.INT_MUL if op < Op.DIV else Kind.INT_DIV
+    return _Decoded(op, kind, w.rd, w.rs1, w.rs2)
 
 
 def _integer_immediate(w: _Word) -> _Decoded:
     if w.funct3 not in (1, 5):
         return _Decoded(_BASE[w.funct3], Kind.INT, w.rd, w.rs1, immediate=w.immediate)
-    op = _UNARY.get((w.immediate, w.funct3), _SHIFTS.get((w.funct7, w.funct3)))
+    op = _SHIFTS.get((w.funct7, w.funct3))
     return _ILLEGAL if op is None else _Decoded(op, Kind.INT, w.rd, w.rs1, immediate=w.rs2)
 
 
@@ -99,7 +77,7 @@ def _upper(w: _Word) -> _Decoded:
 
 def _access(w: _Word) -> _Decoded:
     bank, stores = (F if w.opcode & 4 else 0), w.opcode & 0x20
-    if w.funct3 not in ((2, 3) if bank else (0, 1, 2) if stores else (0, 1, 2, 4, 5)):
+    if w.funct3 not in ((2,) if bank else (0, 1, 2) if stores else (0, 1, 2, 4, 5)):
         return _ILLEGAL
     size = 1 << (w.funct3 & 3)
     if stores:
@@ -135,10 +113,10 @@ def _jump_register(w: _Word) -> _Decoded:
 
 
 def _fused(w: _Word) -> _Decoded:
-    if w.funct2 > 1:
+    if w.funct2:
         return _ILLEGAL
     op, operands = Op(Op.FMADD + (w.opcode >> 2 & 3)), (F + w.rd, F + w.rs1, F + w.rs2, F + w.rs3)
-    return _Decoded(op, Kind.FLOAT_FMA, *operands, 0, 0, 2, w.funct3, w.funct2 == 1)
+    return _Decoded(op, Kind.FLOAT_FMA, *operands, 0, 0, 2, w.funct3)
 
 
 def _float(w: _Word) -> _Decoded:
@@ -152,8 +130,6 @@ def _float(w: _Word) -> _Decoded:
             op = Op(Op.FSGNJ + w.funct3)
         case 5, 0 | 1, _:
             op, kind = Op(Op.FMIN + w.funct3), Kind.FLOAT_MINMAX
-        case 8, _, 0 | 1:
-            op, kind, rs2 = Op.FROM_FLOAT, Kind.FLOAT_CONVERT, 0
         case 20, 0 | 1 | 2, _:
             op, rd = Op(Op.FLE - w.funct3), w.rd
         case 24, _, 0 | 1:
@@ -166,9 +142,9 @@ def _float(w: _Word) -> _Decoded:
             op, rs1, rs2 = Op.FMV, w.rs1, 0
         case _:
             return _ILLEGAL
-    if w.funct2 > 1:
+    if w.funct2:
         return _ILLEGAL
-    return _Decoded(op, kind, rd, rs1, rs2, flops=flops, rounding=w.funct3, double=w.funct2 == 1)
+    return _Decoded(op, kind, rd, rs1, rs2, flops=flops, rounding=w.funct3)
 
 
 def _system(w: _Word) -> _Decoded:
@@ -184,29 +160,18 @@ def _system(w: _Word) -> _Decoded:
     )
 
 
-def _special(w: _Word) -> _Decoded:
-    if w.funct7 > max(Special):
-        return _ILLEGAL
-    rounds = w.funct7 <= Special.ROUND
-    kind = Kind.FLOAT_CONVERT if rounds else Kind.SPECIAL
-    operands = (F + w.rd, F + w.rs1, F + w.rs2 if w.funct7 >= Special.POW else 0, 0)
-    return _Decoded(Op.SPECIAL, kind, *operands, w.funct7, 0, int(not rounds), 0, w.funct3 == 1)
-
-
 def _warp(w: _Word) -> _Decoded:
     match w.funct3, w.funct2:
         case isa.BALLOT_FUNCT, _:
             return _Decoded(Op.BALLOT, Kind.SHUFFLE, w.rd, w.rs1)
-        case isa.SELECT_FUNCT, 0:
-            return _Decoded(Op.SELECT, Kind.INT, w.rd, w.rs1, w.rs2, w.rs3)
-        case isa.SELECT_FUNCT, _:
-            return _Decoded(Op.SELECT, Kind.INT, F + w.rd, w.rs1, F + w.rs2, F + w.rs3)
         case isa.PRINT_FUNCT, _:
             return _Decoded(Op.PRINT, Kind.CSR, 0, w.rs1, w.rs2)
         case isa.BARRIER_FUNCT, 0:
             return _Decoded(Op.BARRIER, Kind.BARRIER)
         case isa.BARRIER_FUNCT, _:
             return _Decoded(Op.ASSERTION, Kind.JUMP, 0, w.rs1)
+    if w.funct3 > max(isa.Shuffle):
+        return _ILLEGAL
     return _Decoded(Op.SHUFFLE, Kind.SHUFFLE, w.rd, w.rs1, w.rs2, w.rs3, w.funct3)
 
 
@@ -248,7 +213,6 @@ _BY_OPCODE = {
     0x73: _system,
     isa.VORTEX_OPCODE: _vortex,
     isa.VORTEX_2022_OPCODE: _vortex,
-    isa.SPECIAL_OPCODE: _special,
     isa.WARP_OPCODE: _warp,
 }
 _NAMES = [field.name for field in fields(_Decoded)]

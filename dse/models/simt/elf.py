@@ -91,8 +91,8 @@ def read_executable(path: Path) -> Executable:
             raise InputError(f"{path.name} is a damaged ELF file: {error}") from None
 
 
-def source_lines(path: Path) -> list[tuple[int, str, int, int]]:
-    """Addresses, with the file, line and column of the code from each on. Line 0 is unknown."""
+def source_lines(path: Path) -> list[tuple[int, str, int]]:
+    """Addresses, with the file and line of the code from each on. Line 0 is unknown."""
     rows = []
     with path.open("rb") as file:
         elf = ELFFile(file)
@@ -111,5 +111,5 @@ def source_lines(path: Path) -> list[tuple[int, str, int, int]]:
             ]
             for state in (entry.state for entry in program.get_entries() if entry.state):
                 line = 0 if state.end_sequence else state.line
-                rows.append((state.address, names[state.file - first], line, state.column))
+                rows.append((state.address, names[state.file - first], line))
     return sorted(rows, key=lambda row: (row[0], row[2] > 0))

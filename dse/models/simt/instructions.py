@@ -6,34 +6,32 @@ import numpy as np
 
 
 class Kind(IntEnum):
-    """The work that an instruction does. `double` in its record tells the precision."""
+    """The work that an instruction does."""
 
     INT = 0  # add, logic, shift, compare, constant, address
     INT_MUL = 1
     INT_DIV = 2
-    INT_MINMAX = 3
-    FLOAT_ADD = 4
-    FLOAT_MUL = 5
-    FLOAT_FMA = 6
-    FLOAT_DIV = 7
-    FLOAT_SQRT = 8
-    FLOAT_MINMAX = 9
-    FLOAT_CONVERT = 10
-    FLOAT_MOVE = 11  # sign injection, compare, classify, move between register files
-    SPECIAL = 12  # a transcendental function
-    LOAD = 13
-    STORE = 14
-    ATOMIC = 15
-    FENCE = 16
-    BRANCH = 17
-    JUMP = 18  # calls and returns too
-    CSR = 19  # thread and block ids, counters
-    FLOAT_CSR = 20
-    SHUFFLE = 21  # and votes
-    BARRIER = 22
-    WARP_CONTROL = 23  # tmc, split, join, pred
-    SPAWN = 24
-    EXIT = 25
+    FLOAT_ADD = 3
+    FLOAT_MUL = 4
+    FLOAT_FMA = 5
+    FLOAT_DIV = 6
+    FLOAT_SQRT = 7
+    FLOAT_MINMAX = 8
+    FLOAT_CONVERT = 9
+    FLOAT_MOVE = 10  # sign injection, compare, classify, move between register files
+    LOAD = 11
+    STORE = 12
+    ATOMIC = 13
+    FENCE = 14
+    BRANCH = 15
+    JUMP = 16  # calls and returns too
+    CSR = 17  # thread and block ids, counters
+    FLOAT_CSR = 18
+    SHUFFLE = 19  # and votes
+    BARRIER = 20
+    WARP_CONTROL = 21  # tmc, split, join, pred
+    SPAWN = 22
+    EXIT = 23
 
 
 class Space(IntEnum):
@@ -68,7 +66,6 @@ INSTRUCTION = np.dtype(
         ("meeting", np.int32),  # where a branch's lanes meet again
         ("steering", np.int32),  # the first of the instructions that steer a divergent branch
         ("line", np.int32),  # 0 if unknown
-        ("column", np.uint16),
         ("file", np.uint16),  # in Module.files
         ("op", np.uint8),
         ("kind", np.uint8),
@@ -80,9 +77,10 @@ INSTRUCTION = np.dtype(
         ("space", np.uint8),
         ("flops", np.uint8),  # for each lane
         ("rounding", np.uint8),
-        ("double", np.bool_),
         ("spill", np.bool_),  # it saves or restores a register in the stack frame
         ("looping", np.bool_),  # a branch that can run again before its lanes meet
+        # A barrier that does not wait for threads that have returned, or an exit beside one.
+        ("excuses", np.bool_),
     ],
     align=True,
 )

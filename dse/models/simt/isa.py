@@ -1,4 +1,4 @@
-"""The operations that the emulator knows: RV32IMAFD, a few extensions, Vortex's and our own."""
+"""The operations that the emulator knows: RV32IMAF, Zicond, Zacas, Vortex's and our own."""
 
 from enum import IntEnum, auto
 
@@ -27,24 +27,6 @@ class Op(IntEnum):
     DIVU = auto()
     REM = auto()
     REMU = auto()
-    MIN = auto()
-    MAX = auto()
-    MINU = auto()
-    MAXU = auto()
-    ANDN = auto()
-    ORN = auto()
-    XNOR = auto()
-    ROL = auto()
-    ROR = auto()
-    CLZ = auto()
-    CTZ = auto()
-    CPOP = auto()
-    SEXT_B = auto()
-    SEXT_H = auto()
-    ZEXT_H = auto()
-    ORC_B = auto()
-    REV8 = auto()
-    SHIFT_ADD = auto()  # Zba; `rounding` holds the shift
     CZERO_EQZ = auto()
     CZERO_NEZ = auto()
 
@@ -72,9 +54,6 @@ class Op(IntEnum):
     TO_UNSIGNED = auto()
     FROM_INT = auto()
     FROM_UNSIGNED = auto()
-    FROM_FLOAT = auto()  # of the other precision
-    SPECIAL = auto()  # the immediate is a Special
-    SELECT = auto()
 
     LOAD = auto()
     LOAD_UNSIGNED = auto()
@@ -219,9 +198,8 @@ class Csr(IntEnum):
     LOCAL_BASE = 0xFC3
 
 
-SPECIAL_OPCODE = 0x2B  # R-type: funct7 is a Special, and funct3 is 1 for double
 WARP_OPCODE = 0x5B  # R4-type: funct3 is a Shuffle, or one of these
-BALLOT_FUNCT, SELECT_FUNCT, PRINT_FUNCT, BARRIER_FUNCT = 4, 5, 6, 7
+BALLOT_FUNCT, PRINT_FUNCT, BARRIER_FUNCT = 4, 6, 7
 VORTEX_OPCODE = 0x0B
 VORTEX_2022_OPCODE = 0x6B
 

@@ -58,10 +58,7 @@ def _decoded(executable: Executable) -> NDArray[np.void]:
     table = decode(executable.code, executable.code_base)
     own = np.flatnonzero(table["op"] >= Op.TMC)
     table[-1]["immediate"] = len(own) and executable.code[4 * own[0]] & 0x7F == VORTEX_2022_OPCODE
-    # Vortex has Zicond, but not the doubles, bit manipulation and helpers of a compiled kernel.
-    op = table["op"]
-    foreign = (op >= Op.MIN) & (op <= Op.SHIFT_ADD) | np.isin(op, (Op.SPECIAL, Op.SELECT))
-    op[foreign | table["double"] | (table["size"] == 8)] = Op.ILLEGAL
+    table["op"][table["size"] == 8] = Op.ILLEGAL  # Vortex lacks a compiled kernel's amocas.d
     return table
 
 

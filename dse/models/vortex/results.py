@@ -33,23 +33,20 @@ def _level(name: str, caches: Records) -> dict[str, Scalar]:
 
 def _arithmetic(run: Execution, timing: Timing, mean_lanes: float) -> dict[str, Scalar]:
     """The program's own instructions, each taken to have the mean number of active lanes."""
-    issued = np.zeros((2, len(Kind)))  # by precision and kind
+    issued = np.zeros(len(Kind))
     for table, timed in zip(run.instructions, timing.operations, strict=True):
-        np.add.at(
-            issued, (table["double"].astype(int), table["kind"]), timed["issued"][: len(table)]
-        )
-    single, double = issued * mean_lanes
+        np.add.at(issued, table["kind"], timed["issued"][: len(table)])
+    single = issued * mean_lanes
     adds, multiplies = [Kind.FLOAT_ADD, Kind.FLOAT_FMA], [Kind.FLOAT_MUL, Kind.FLOAT_FMA]
-    special = [Kind.INT_DIV, Kind.FLOAT_DIV, Kind.FLOAT_SQRT, Kind.SPECIAL]
+    special = [Kind.INT_DIV, Kind.FLOAT_DIV, Kind.FLOAT_SQRT]
     counts = {
         "int_multiplies": single[[Kind.INT_MUL]],
         "float_adds": single[adds],
         "float_multiplies": single[multiplies],
-        "double_adds": double[adds],
-        "double_multiplies": double[multiplies],
-        "special_operations": (single + double)[special],
+        "special_operations": single[special],
     }
-    return {name: round(count.sum()) for name, count in counts.items()}
+    doubles = {"double_adds": 0, "double_multiplies": 0}  # they are library routines
+    return {**doubles, **{name: round(count.sum()) for name, count in counts.items()}}
 
 
 def _output(path: Path) -> dict[str, Scalar]:

@@ -1,19 +1,21 @@
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from dse.models.simt import execution
+from dse.models.simt.compiler import nvidia
 from dse.models.simt.host.api import Gpu
 from dse.models.simt.host.device import Device
 from dse.models.simt.target import Target
 
 KERNELS = Path(__file__).parent / "kernels"
+AMPERE = Target(architecture=80, assembled=True, independent_threads=True, sectored=True)
 TARGETS = {
-    "hardware": Target(),
-    "software": Target(
-        warp_width=4, hardware_math=False, explicit_divergence=True, packs_blocks=True
-    ),
+    "rv32": Target(warp_width=4),
+    "nvidia": replace(AMPERE, compiler="nvidia"),
+    "clang": replace(AMPERE, compiler="clang"),
 }
 
 
@@ -29,6 +31,14 @@ class Bench(Gpu):
         self._device.finish()
         return execution.load(self._device.folder)
 
+    @property
+    def output(self):
+        return self._device.output
+
+    @property
+    def is_ptx(self):
+        return self._device.target.architecture > 0
+
 
 @pytest.fixture(scope="session")
 def make_gpu(tmp_path_factory):
@@ -41,7 +51,10 @@ def make_gpu(tmp_path_factory):
             built[key] = folder
         return built[key]
 
-    def make(target=TARGETS["hardware"], limit=10**7):
+    def make(target="rv32", limit=10**7, **changes):
+        target = replace(TARGETS[target], **changes)
+        if target.compiler == "nvidia" and not nvidia.home():
+            pytest.skip("NVIDIA's wheels are not installed")
         folder = tmp_path_factory.mktemp("device")
         return Bench(Device(target, folder, cached, limit=limit, analysis_ir=False), KERNELS)
 
@@ -50,10 +63,15 @@ def make_gpu(tmp_path_factory):
 
 @pytest.fixture
 def gpu(make_gpu):
-    return make_gpu()
+    return make_gpu(warp_width=32)
 
 
 @pytest.fixture(params=TARGETS)
 def either(make_gpu, request):
-    """A device of each of the two kinds that the models use."""
-    return make_gpu(TARGETS[request.param])
+    """A device for each instruction set and compiler."""
+    return make_gpu(request.param)
+
+
+@pytest.fixture(params=["nvidia", "clang"])
+def ptx(make_gpu, request):
+    return make_gpu(request.param)

@@ -7,7 +7,6 @@ import pytest
 
 from dse.models.simt.instructions import Kind
 from dse.models.simt.isa import Op
-from dse.models.simt.target import Target
 
 THREADS, KERNELS = 70, 12
 
@@ -68,11 +67,16 @@ def programs(tmp_path_factory):
     return path, expected
 
 
-@pytest.mark.parametrize("explicit", [False, True])
-@pytest.mark.parametrize("width", [1, 3, 8, 32])
-def test_every_thread_computes_what_it_would_alone(make_gpu, programs, width, explicit):
-    target = Target(warp_width=width, hardware_math=not explicit, explicit_divergence=explicit)
-    gpu, (path, expected) = make_gpu(target), programs
+@pytest.mark.parametrize(
+    ("target", "changes"),
+    [
+        *(("rv32", {"warp_width": width}) for width in (1, 3, 8, 32)),
+        ("clang", {}),
+        ("clang", {"assembled": False, "independent_threads": False}),
+    ],
+)
+def test_every_thread_computes_what_it_would_alone(make_gpu, programs, target, changes):
+    gpu, (path, expected) = make_gpu(target, **changes), programs
     for seed, wanted in enumerate(expected):
         gpu.compile(path).launch(f"k{seed}", 2, THREADS // 2, (out := gpu.zeros(THREADS, "u4"), 11))
         assert out.get().tolist() == wanted, f"kernel {seed}"
@@ -103,9 +107,7 @@ def test_lanes_meet_again_at_the_post_dominator(gpu):
 
 
 def test_only_branches_that_may_diverge_are_charged_for_steering(make_gpu):
-    flags = ("-fno-unroll-loops",)
-    target = Target(warp_width=4, hardware_math=False, explicit_divergence=True, ir_flags=flags)
-    steps = [instruction for instruction, _ in traced(make_gpu(target))]
+    steps = [instruction for instruction, _ in traced(make_gpu(ir_flags=("-fno-unroll-loops",)))]
     steering = [(i["line"], i["op"]) for i in steps if i["kind"] == Kind.WARP_CONTROL]
     assert [op for line, op in steering if line < 5] == [Op.SPLIT, Op.JOIN, Op.JOIN]
     assert steering.count((5, Op.PRED)) == np.arange(4).max()

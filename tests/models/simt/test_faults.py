@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from dse.errors import InputError
+from dse.models.interface import Infeasible
 
 FAULTY = """kernel void overrun(global int *values, int shift) {
     values[get_global_id(0) + shift] = 1;
@@ -53,8 +54,11 @@ def faulty(tmp_path_factory):
         ("unaligned", 1, 2, "faulty.cl:18: .* not a multiple of 4"),
     ],
 )
-def test_fault_names_its_place(make_gpu, faulty, kernel, block, n, message):
-    gpu = make_gpu(limit=100_000)
+@pytest.mark.parametrize("target", ["rv32", "clang"])
+def test_fault_names_its_place(make_gpu, faulty, target, kernel, block, n, message):
+    if (target, kernel) == ("clang", "some_wait"):
+        pytest.skip("NVIDIA's GPUs do not wait for threads that have returned")
+    gpu = make_gpu(target, limit=100_000, warp_width=32)
     with pytest.raises(InputError, match=message):
         gpu.compile(faulty).launch(kernel, 2, block, (gpu.zeros(80, "i4"), n))
 
@@ -88,7 +92,7 @@ def test_launches_that_cannot_be_meant_are_refused(gpu, faulty):
         ("k.cl", "int f(int);\nkernel void k(global int *x) { *x = f(1); }", "f is used but not"),
         ("k.cu", '#include "mine.h"', "'mine.h' file not found"),
         ("k.cu", "int f() { return lost(); }\n__global__ void k() { oops(); }", "k.cu:2:.*'oops'"),
-        ("k.cu", '__global__ void k() {\n asm volatile("trap;"); }', "k.cu:2: inline PTX"),
+        ("k.cu", "__global__ void k(void **p) { *p = malloc(4); }", "malloc and free"),
         (
             "k.cu",
             "__global__ void j() {}\n__global__ void k() { j<<<1, 1>>>(); }",
@@ -97,6 +101,28 @@ def test_launches_that_cannot_be_meant_are_refused(gpu, faulty):
         ("k.c", "", "must end in .cu for CUDA, .cl for OpenCL, or .ptx"),
     ],
 )
-def test_what_cannot_be_compiled_is_named(gpu, name, text, message):
+def test_what_cannot_be_compiled_is_named(either, name, text, message):
     with pytest.raises(InputError, match=message):
-        gpu.source(text, name)
+        either.source(text, name)
+
+
+def test_ptx_is_refused_for_risc_v(gpu):
+    with pytest.raises(InputError, match=r"k.cu:2: inline PTX"):
+        gpu.source('__global__ void k() {\n asm volatile("trap;"); }', "k.cu")
+    with pytest.raises(InputError, match="only the gpu model"):
+        gpu.source(".entry k() { ret; }", "k.ptx")
+
+
+def test_a_block_over_its_launch_bounds_is_infeasible(either):
+    module = either.source("__global__ void __launch_bounds__(64, 2) k() {}", "k.cu")
+    module.launch("k", 1, (8, 8))
+    with pytest.raises(Infeasible, match=r"__launch_bounds__\(64\).* 72 threads"):
+        module.launch("k", 1, (8, 9))
+
+
+def test_too_much_static_shared_memory_is_infeasible(ptx):
+    text = """__global__ void k(int *x) { __shared__ int a[N];
+        a[x[0]] = 1; __syncthreads(); x[1] = a[x[2]]; }"""
+    ptx.source(text, "k.cu", defines={"N": 12288})
+    with pytest.raises(Infeasible, match="kernel k declares 49,156 bytes of shared memory"):
+        ptx.source(text, "k.cu", defines={"N": 12289})

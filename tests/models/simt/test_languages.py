@@ -1,4 +1,4 @@
-"""What kernels may use, each checked against NumPy on both kinds of target."""
+"""What kernels may use, each checked against NumPy for each instruction set and compiler."""
 
 import numpy as np
 import pytest
@@ -58,12 +58,13 @@ def test_cuda_program_with_host_code(either):
     assert out.get() == 3
 
     module.launch("talk", 1, 2, 2)
-    assert gpu.finished().output == "0 of 2: 0.00 ok\n1 of 2: 0.25 ok\n"
+    assert gpu.output == "0 of 2: 0.00 ok\n1 of 2: 0.25 ok\n"
     with pytest.raises(InputError, match=r"features.cu:\d+: .* fails the assertion n < 10"):
         module.launch("talk", 1, 1, 10)
 
 
-def test_variables_are_there_before_a_template_is_instantiated(gpu):
+def test_variables_are_there_before_a_template_is_instantiated(either):
+    gpu = either
     module = gpu.source(
         "__device__ int pair[] = {3, 4};"
         " template <int N> __global__ void k(int *out) { *out = N * pair[0] + pair[1]; }",
@@ -74,7 +75,8 @@ def test_variables_are_there_before_a_template_is_instantiated(gpu):
     assert out.get() == 35
 
 
-def test_cuda_numbers_have_their_usual_sizes(gpu):
+def test_cuda_numbers_have_their_usual_sizes(either):
+    gpu = either
     module = gpu.source(
         """#include <cuComplex.h>
         #include <cuda_fp16.h>

@@ -6,7 +6,6 @@ import pytest
 from dse.models.simt import trace
 from dse.models.simt.host import runner
 from dse.models.simt.instructions import Kind, Space
-from dse.models.simt.target import Target
 
 GATHER = """kernel void gather(global int *index, global int *data, global int *out, int rounds) {
     int t = get_global_id(0);
@@ -47,7 +46,7 @@ def elements_read(run, launch):
 
 @pytest.mark.parametrize("width", [5, 32])
 def test_addresses_survive_every_encoding(make_gpu, gather, width):
-    gpu = make_gpu(Target(warp_width=width))
+    gpu = make_gpu(warp_width=width)
     for index in PATTERNS.values():
         arrays = gpu.array(index, "i4"), gpu.zeros(1000, "i4"), gpu.zeros(64, "i4")
         gpu.compile(gather).launch("gather", 1, 64, (*arrays, 1))
@@ -62,7 +61,7 @@ def test_addresses_survive_every_encoding(make_gpu, gather, width):
 
 def test_warps_are_followed_across_flushes_of_the_buffer(make_gpu, gather, monkeypatch):
     monkeypatch.setattr(runner, "BUFFER_WORDS", (1 << 14) + 300)
-    gpu, index = make_gpu(), PATTERNS["scattered"]
+    gpu, index = make_gpu(warp_width=32), PATTERNS["scattered"]
     arrays = gpu.array(index, "i4"), gpu.zeros(1000, "i4"), gpu.zeros(64, "i4")
     gpu.compile(gather).launch("gather", 1, 64, (*arrays, 40))
     run = gpu.finished()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dse.models.simt.compiler.control_flow import Graph, graph
-from dse.models.simt.compiler.data_flow import divergence, registers_needed
+from dse.models.simt.compiler.data_flow import divergence
 from dse.models.simt.compiler.program import Kernel
 from dse.models.simt.decoding import decode
 from dse.models.simt.elf import read_executable, source_lines
@@ -19,13 +19,13 @@ from dse.models.simt.isa import SP, TP, Op
 
 def _add_lines(table: NDArray[np.void], path: Path, files: Sequence[str]) -> None:
     numbers = {posixpath.normpath(name): number for number, name in enumerate(files)}
-    rows = [(0, 0, 0, 0)]
-    for address, name, line, column in source_lines(path):
+    rows = [(0, 0, 0)]
+    for address, name, line in source_lines(path):
         number = numbers.get(posixpath.normpath(name))
-        rows.append((address, 0, 0, 0) if number is None else (address, number, line, column))
-    addresses, file, lines, columns = np.array(rows).T
+        rows.append((address, 0, 0) if number is None else (address, number, line))
+    addresses, file, lines = np.array(rows).T
     row = np.searchsorted(addresses, table["address"], side="right") - 1
-    table["file"], table["line"], table["column"] = file[row], lines[row], columns[row]
+    table["file"], table["line"] = file[row], lines[row]
 
 
 def _steering(branch: np.void) -> NDArray[np.void]:
@@ -52,9 +52,12 @@ def _mark_branches(table: NDArray[np.void], flow: Graph) -> None:
 
 
 def annotate(
-    path: Path, kernels: Sequence[Kernel], files: Sequence[str], *, explicit_divergence: bool
+    path: Path, kernels: Sequence[Kernel], files: Sequence[str], *, excuses: bool
 ) -> tuple[NDArray[np.void], list[Kernel]]:
-    """The instructions, the last of them illegal, and the kernels with entries and registers."""
+    """The instructions, the last of them illegal, and the kernels with their entries.
+
+    With `excuses`, a kernel's barriers do not wait for the threads that have returned.
+    """
     executable = read_executable(path)
     table = decode(executable.code, executable.code_base)
     _add_lines(table, path, files)
@@ -75,14 +78,14 @@ def annotate(
             code = table[start : start + size]
             returns = code["op"] == Op.RETURN
             code["op"][returns], code["kind"][returns] = Op.EXIT, Kind.EXIT
-            registers = registers_needed(table, flow)
-            entries[start] = replace(entries[start], entry=start, registers=registers)
-        if explicit_divergence:
-            found = divergence(table, flow, is_kernel=start in entries)
-            table["immediate"][list(found.kept)] = list(found.kept.values())
-            for block in found.branches:
-                branch = table[flow.ends[block] - 1]
-                branch["looping"], branch["steering"] = block in flow.region(block), length
-                parts.append(_steering(branch))
-                length += len(parts[-1])
+            barriers = code["op"] == Op.BARRIER
+            code["excuses"][barriers | returns] = excuses and barriers.any()
+            entries[start] = replace(entries[start], entry=start)
+        found = divergence(table, flow, is_kernel=start in entries)
+        table["immediate"][list(found.kept)] = list(found.kept.values())
+        for block in found.branches:
+            branch = table[flow.ends[block] - 1]
+            branch["looping"], branch["steering"] = block in flow.region(block), length
+            parts.append(_steering(branch))
+            length += len(parts[-1])
     return np.concatenate([*parts, table[-1:]], dtype=INSTRUCTION), list(entries.values())

@@ -63,15 +63,14 @@ def _build_rv32(unit: Unit, target: Target, cached: Cached, scratch: Path, folde
     kernels, variables = interface.kernels(ir), interface.variables(ir)
     if kernels or variables:
         refuse_assembly(ir, kernels, list(unit.files))
-        lowered = lower(ir, kernels, variables, target.hardware_math)
+        lowered = lower(ir, kernels, variables)
         try:
             built = link(lowered, [k.symbol for k in kernels], variables, target, cached, scratch)
         except CompileError as error:
             raise CompileError(f"{name}: {error}") from None
         path = Path(shutil.copy(built, folder / EXECUTABLE))
-        table, kernels = annotate(
-            path, kernels, list(unit.files), explicit_divergence=target.explicit_divergence
-        )
+        excuses = unit.source.language == "cuda"
+        table, kernels = annotate(path, kernels, list(unit.files), excuses=excuses)
         np.save(folder / INSTRUCTIONS, table)
     module = _module(unit.source.language, unit.files)
     _save(Program(module, tuple(kernels), tuple(variables)), folder)
@@ -81,7 +80,7 @@ def _machine(target: Target) -> list[object]:
     """What shapes the code, but for the warp's width."""
     if target.architecture:
         return [target.architecture, target.compiler, nvidia.versions()]
-    return [target.hardware_math, target.explicit_divergence, target.ir_flags, target.code_flags]
+    return [target.ir_flags, target.code_flags]
 
 
 def _take_ptx(source: Source, target: Target, cached: Cached) -> Compiled:

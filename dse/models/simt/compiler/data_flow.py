@@ -52,17 +52,6 @@ def _live(table: NDArray[np.void], flow: Graph) -> dict[int, int]:
     return live
 
 
-def registers_needed(table: NDArray[np.void], flow: Graph) -> int:
-    """The most 32-bit values that are live at once, in registers or spilled."""
-    live = _live(table, flow)
-    code = table[flow.entry : max(flow.ends.values())]
-    wide = sum(1 << int(r) for r in np.unique(code["rd"][code["double"] | (code["size"] == 8)]))
-    wide &= _ALL >> FLOAT_REGISTERS << FLOAT_REGISTERS
-    # A register that is only saved for the caller is live at the entry, and holds no value of ours.
-    ours = ~(live[flow.entry] & _PRESERVED)
-    return max((s & ours).bit_count() + (s & ours & wide).bit_count() for s in live.values()) + 2
-
-
 def _step(varying: int, instruction: tuple[int, ...]) -> tuple[int, int]:
     """What varies between lanes after an instruction, and what the instruction writes."""
     op, kind, rd, rs1, rs2, rs3, immediate, spill = instruction

@@ -26,33 +26,23 @@ _IN_COMPILER_RT = re.compile(
     r"__\w+|(ceil|floor|trunc|round|exp2?|log(2|10)?|sin|cos|sincos|tan|sqrt|fabs|fm(in|ax|od))f?"
 )
 _UNDEFINED = re.compile(r"undefined (?:hidden )?symbol: (.*)")
-
-
-def machine_flags(hardware_math: bool) -> list[str]:
-    isa, abi = ("imafd_zacas_zbb_zicond", "ilp32d") if hardware_math else ("imaf_zacas", "ilp32f")
-    return [
-        *("--target=riscv32-unknown-elf", f"-march=rv32{isa}", f"-mabi={abi}", "-mno-relax"),
-        *("-O2", "-fno-math-errno", "-ffunction-sections", "-fdata-sections", "-fno-jump-tables"),
-    ]
+_MACHINE = (
+    "--target=riscv32-unknown-elf", "-march=rv32imaf_zacas", "-mabi=ilp32f", "-mno-relax", "-O2",
+    "-fno-math-errno", "-ffunction-sections", "-fdata-sections", "-fno-jump-tables",
+)  # fmt: skip
 
 
 class _Libraries:
     """Builds each part of the run-time library once, when a kernel first calls into it."""
 
-    def __init__(self, hardware_math: bool, cached: Cached) -> None:
-        self.hardware_math, self.cached = hardware_math, cached
+    def __init__(self, cached: Cached) -> None:
+        self.cached = cached
 
     def _built(self, source: Path, build: Callable[[Path], object]) -> Path:
-        recipe = {"simt library": source, "double": self.hardware_math}
-        return self.cached(recipe, build) / "library.o"
+        return self.cached({"simt library": source}, build) / "library.o"
 
     def _from_c(self, source: Path) -> Path:
-        flags = [
-            *machine_flags(self.hardware_math),
-            "-ffreestanding",
-            "-nostdinc",
-            "-ffp-contract=off",
-        ]
+        flags = [*_MACHINE, "-ffreestanding", "-nostdinc", "-ffp-contract=off"]
         flags += [f"-I{home()}/lib/libc/{folder}" for folder in _MUSL_FOLDERS]
         flags += ["-D_XOPEN_SOURCE=700", "-c", "-o", "library.o", str(source)]
         return self._built(source, lambda folder: clang(*flags, cwd=folder))
@@ -61,7 +51,7 @@ class _Libraries:
         source = home() / "lib" / name
 
         def build(folder: Path) -> None:
-            cpu = "-mcpu=generic_rv32+m+f" + "+d" * self.hardware_math
+            cpu = "-mcpu=generic_rv32+m+f"
             cache = folder / "zig"
             options = ("-OReleaseFast", "-fstrip", "-ffunction-sections", "-fdata-sections")
             output = ("-fno-builtin", "-femit-bin=library.o")
@@ -111,11 +101,11 @@ def link(
     """The executable, in `scratch`."""
     (scratch / "kernels.ll").write_text(ir)
     (scratch / "kernels.ld").write_text(_script(variables))
-    flags = (*machine_flags(target.hardware_math), *target.code_flags)
+    flags = (*_MACHINE, *target.code_flags)
     clang(*flags, "-fno-vectorize", "-fno-slp-vectorize", "-c", "kernels.ll", cwd=scratch)
     command = ["ld.lld", "-e0", "-n", "-Tkernels.ld", "--gc-sections", "--error-limit=0"]
     command += ["--threads=1", "-okernels.elf", *(f"--undefined={name}" for name in entries)]
-    libraries, objects = _Libraries(target.hardware_math, cached), [scratch / "kernels.o"]
+    libraries, objects = _Libraries(cached), [scratch / "kernels.o"]
     while True:
         try:
             zig(*command, *objects, cwd=scratch)

@@ -1,7 +1,7 @@
 """Turning NVPTX IR into IR for RV32, by editing its text.
 
-A kernel comes to take one pointer, to its arguments. Thread ids, barriers and, where the target
-has them, the math built-ins become single instructions.
+A kernel comes to take one pointer, to its arguments. Thread ids, barriers and shuffles become
+single instructions, and math functions calls to the C library.
 """
 
 import re
@@ -11,7 +11,7 @@ from dse.models.simt import isa
 from dse.models.simt.compiler.interface import OPENCL_BODY
 from dse.models.simt.compiler.program import Kernel, Variable
 from dse.models.simt.ir.module import DECLARATION, Function, Ir, attached, renamed, split_list
-from dse.models.simt.isa import Atomic, Csr, Shuffle, Special
+from dse.models.simt.isa import Atomic, Csr, Shuffle
 from dse.models.toolchain import CompileError
 
 _DROPPED = re.compile(
@@ -28,11 +28,6 @@ _IDS = {
     "nctaid": Csr.GRID_SIZE,
 }
 _WARP = f".insn r4 {isa.WARP_OPCODE}"
-_OPERAND = r"[-+%\w.$]+"
-_SELECT = re.compile(
-    rf"= select (?:[a-z]+ )*i1 ({_OPERAND}), (i32|float|double) ({_OPERAND}), \2 ({_OPERAND})"
-    r"(, !dbg !\d+)?.*"
-)
 _OWN_ATOMIC = re.compile(
     r"= atomicrmw (?:volatile )?(fadd|uinc_wrap|udec_wrap) (ptr.*), ((i32|float) \S+) \w+, align 4"
 )
@@ -43,8 +38,7 @@ _PURE, _ORDERED = "memory(none) willreturn nounwind", "convergent nounwind"
 def _assembly(result: str, parameters: Sequence[str], text: str, *, pure: bool) -> str:
     """The part after a function's name that makes it the one instruction `text`."""
     listed = ", ".join(f"{kind} %a{n}" for n, kind in enumerate(parameters))
-    banks = ["f" if kind in ("float", "double") else "r" for kind in (result, *parameters)]
-    operands = ([] if result == "void" else [f"={banks[0]}"]) + banks[1:]
+    operands = ["=r"] * (result != "void") + ["r"] * len(parameters)
     constraints = ",".join(operands + ([] if pure else ["~{memory}"]))
     call = f'call {result} asm {"" if pure else "sideeffect "}"{text}", "{constraints}"({listed})'
     call += f" {_PURE if pure else _ORDERED}"
@@ -73,20 +67,8 @@ def _primitives() -> dict[str, tuple[str, list[str], str, bool]]:
     return table
 
 
-def _specials() -> dict[str, tuple[str, list[str], str, bool]]:
-    table = {}
-    for function in Special:
-        name, binary = function.name.lower(), function >= Special.POW
-        for wide, (kind, suffix, bits) in enumerate([("float", "f", 32), ("double", "", 64)]):
-            operands = f"$0, $1, {'$2' if binary else 'f0'}"
-            text = f".insn r {isa.SPECIAL_OPCODE}, {wide}, {function:d}, {operands}"
-            for spelling in (f"__dse_{name}{suffix}", f"llvm.{name}.f{bits}"):
-                table[spelling] = (kind, [kind] * (1 + binary), text, True)
-    return table
-
-
-def _define_externals(text: str, hardware_math: bool) -> str:
-    table = _primitives() | (_specials() if hardware_math else {})
+def _define_externals(text: str) -> str:
+    table = _primitives()
     names = {"printf": "__dse_printf", "vprintf": "__dse_vprintf"}
 
     def definition(found: re.Match[str]) -> str:
@@ -104,16 +86,6 @@ def _define_externals(text: str, hardware_math: bool) -> str:
     text = renamed(DECLARATION.sub(definition, text), names)
     # The barrier's number is always 0, and would cost an instruction.
     return text.replace('x0, x0, x0, x0", "r,~{memory}"(i32 %a0)', 'x0, x0, x0, x0", "~{memory}"()')
-
-
-def _selects(text: str) -> str:
-    """RISC-V selects by branching, which on a GPU would look like divergence."""
-    text = _SELECT.sub(r"= call \2 @__dse.select.\2(i1 \1, \2 \3, \2 \4)\5", text)
-    for kind in ("i32", "float", "double"):
-        instruction = f"{_WARP}, {isa.SELECT_FUNCT}, {int(kind != 'i32')}, $0, $1, $2, $3"
-        text += f"\ndefine internal {kind} @__dse.select.{kind}"
-        text += _assembly(kind, ["i1", kind, kind], instruction, pure=True)
-    return text
 
 
 def _own_atomic(found: re.Match[str]) -> str:
@@ -175,9 +147,7 @@ def refuse_assembly(ir: Ir, kernels: Sequence[Kernel], files: Sequence[str]) -> 
             raise CompileError(f"{file}:{line}: inline PTX (asm) cannot run on RISC-V")
 
 
-def lower(
-    ir: Ir, kernels: Sequence[Kernel], variables: Sequence[Variable], hardware_math: bool
-) -> str:
+def lower(ir: Ir, kernels: Sequence[Kernel], variables: Sequence[Variable]) -> str:
     text, by_symbol = ir.text, {kernel.symbol: kernel for kernel in kernels}
     for function in ir.functions.values():
         kernel = by_symbol.get(function.symbol)
@@ -192,5 +162,4 @@ def lower(
         r"(?m)^(attributes #\d+ = \{.*)(?=\"no-trapping-math\")", rf"\1{_ATTRIBUTES} ", text
     )
     text = re.sub(r'(?m)^(!\d+ = !\{i32 7, !"frame-pointer", i32 )\d', r"\g<1>0", text)
-    text = _OWN_ATOMIC.sub(_own_atomic, _define_externals(text, hardware_math))
-    return _selects(text) if hardware_math else text
+    return _OWN_ATOMIC.sub(_own_atomic, _define_externals(text))

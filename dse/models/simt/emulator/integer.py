@@ -1,9 +1,9 @@
 """Integer instructions."""
 
 from dse.models.jit import Record, i64, inlined, lowest_bit, step
-from dse.models.simt.bits import last_lane, signed
+from dse.models.simt.bits import signed
 from dse.models.simt.isa import Op
-from dse.models.simt.trace import WORD, count_lanes
+from dse.models.simt.trace import WORD
 
 
 @step
@@ -14,43 +14,8 @@ def _division(op: int, a: int, b: int) -> int:
     return quotient if op <= Op.DIVU else a - quotient * b
 
 
-@step
-def _bit_manipulation(op: int, a: int, b: int, shift: int) -> int:
-    bits = a & WORD
-    if op == Op.ANDN:
-        return a & ~b
-    if op == Op.ORN:
-        return a | ~b
-    if op == Op.XNOR:
-        return ~(a ^ b)
-    if op <= Op.ROR:
-        by = (b if op == Op.ROR else -b) & 31
-        return bits >> by | bits << (-by & 31)
-    if op == Op.CLZ:
-        return 31 - last_lane(bits)
-    if op == Op.CTZ:
-        return min(lowest_bit(bits), 32)
-    if op == Op.CPOP:
-        return count_lanes(bits)
-    if op == Op.SEXT_B:
-        return a << 56 >> 56
-    if op == Op.SEXT_H:
-        return a << 48 >> 48
-    if op == Op.ZEXT_H:
-        return a & 0xFFFF
-    if op == Op.SHIFT_ADD:
-        return (a << shift) + b
-    if op >= Op.CZERO_EQZ:
-        return 0 if (b == 0) == (op == Op.CZERO_EQZ) else a
-    result = 0
-    for at in range(0, 32, 8):
-        byte = a >> at & 0xFF
-        result |= byte << 24 - at if op == Op.REV8 else (0xFF if byte else 0) << at
-    return result
-
-
 @inlined
-def _result(op: int, a: int, b: int, shift: int) -> int:
+def _result(op: int, a: int, b: int) -> int:
     if op == Op.SUB:
         return a - b
     if op == Op.SLL:
@@ -75,11 +40,7 @@ def _result(op: int, a: int, b: int, shift: int) -> int:
         return (a & WORD if op == Op.MULHU else a) * (b if op == Op.MULH else b & WORD) >> 32
     if op <= Op.REMU:
         return _division(op, a, b)
-    if op <= Op.MAX:
-        return min(a, b) if op == Op.MIN else max(a, b)
-    if op <= Op.MAXU:
-        return min(a & WORD, b & WORD) if op == Op.MINU else max(a & WORD, b & WORD)
-    return _bit_manipulation(op, a, b, shift)
+    return 0 if (b == 0) == (op == Op.CZERO_EQZ) else a
 
 
 @inlined
@@ -96,7 +57,7 @@ def execute_integer(warp: Record, instruction: Record) -> None:
             left &= left - 1
     while left:
         lane = lowest_bit(left)
-        out[lane] = signed(_result(op, a[lane], b[lane] + constant, instruction.rounding))
+        out[lane] = signed(_result(op, a[lane], b[lane] + constant))
         left &= left - 1
 
 

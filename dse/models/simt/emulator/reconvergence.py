@@ -23,18 +23,37 @@ def push(warp: Record, pc: int, mask: int, branch: int) -> None:
 
 
 @step
-def meet(machine: Record, warp: Record, words: Words) -> Status:
+def _leave(machine: Record, warp: Record, program: Records, words: Words) -> Status:
+    """All of a warp's lanes have returned.
+
+    Vortex's barrier counts warps, so one that is excused from it must arrive there all the same.
+    """
+    warp.mask, warp.run_start = warp.lanes, warp.pc
+    if warp.exit_due or not program[warp.exit].excuses:
+        warp.state = WarpState.IDLE
+        record_plain(machine, warp, words, warp.exit, warp.exit + 1)
+        put(machine, words, END)
+        return Status.SWITCH
+    if warp.barrier_due:
+        record_plain(machine, warp, words, warp.barrier, warp.barrier + 1)
+    warp.state = WarpState.RETURNED
+    return Status.SWITCH
+
+
+@step
+def meet(machine: Record, warp: Record, program: Records, words: Words) -> Status:
     """Once the running lanes are at their meeting point, or parked, take up the next ones."""
     while warp.pc == warp.meeting or warp.mask == 0:
         if warp.join >= 0 and warp.mask:
             record_plain(machine, warp, words, warp.join, warp.join + 1)
         if warp.depth == 0:
-            if warp.parked:
+            if not warp.parked:
+                return _leave(machine, warp, program, words)
+            if not program[warp.barrier].excuses:
                 return Status.BARRIER
-            warp.mask, warp.state = warp.lanes, WarpState.IDLE
-            record_plain(machine, warp, words, warp.exit, warp.exit + 1)
-            put(machine, words, END)
-            return Status.SWITCH
+            warp.lanes = warp.mask = warp.parked  # the others have returned
+            warp.pc, warp.meeting, warp.join = warp.barrier, RETURNED, -1
+            break
         warp.depth -= 1
         at = warp.depth
         warp.pc, warp.mask = warp.saved_pc[at], warp.saved_mask[at] & ~warp.parked

@@ -67,7 +67,7 @@ def _take_turn(
     while True:
         if warp.pc == warp.meeting or warp.mask == 0:
             record_plain(machine, warp, words, warp.run_start, warp.pc)
-            status = meet(machine, warp, words)
+            status = meet(machine, warp, program, words)
             if status != Status.RUNNING:
                 return status
         instruction = program[warp.pc]
@@ -105,40 +105,46 @@ def _begin_block(machine: Record, warps: Records) -> None:
         warp.state, warp.number = WarpState.READY, number
         warp.pc = warp.run_start = machine.entry
         warp.meeting, warp.join, warp.link = RETURNED, -1, -1
-        warp.depth = warp.parked = warp.traced_mask = 0
+        warp.depth = warp.parked = warp.traced_mask = warp.barrier_due = warp.exit_due = 0
         for lane in range(machine.width):
             warp.registers[SP, lane], warp.registers[_A0, lane] = PRIVATE_TOP, PARAMETER_BASE
 
 
 @step
-def _when_none_is_ready(machine: Record, warps: Records) -> Status:
-    """Release a block's barrier, or begin the next block."""
-    waiting = 0
+def _when_none_is_ready(machine: Record, warps: Records, program: Records) -> Status:
+    """Release a block's barrier, or end the block, or begin the next."""
+    waiting, returned, barrier = 0, 0, 0
     for number in range(len(warps)):
-        waiting += warps[number].state == WarpState.WAITING
+        returned += warps[number].state == WarpState.RETURNED
+        if warps[number].state == WarpState.WAITING:
+            if waiting and warps[number].barrier != barrier and not machine.bare_metal:
+                return Status.BARRIER
+            waiting, barrier = waiting + 1, warps[number].barrier
     if machine.bare_metal:
         return Status.DEADLOCK if waiting else Status.FINISHED
-    if waiting == 0:
+    if waiting + returned == 0:
         machine.block_number += 1
         if machine.block_number == machine.blocks:
             return Status.FINISHED
         _begin_block(machine, warps)
         return Status.RUNNING
+    if 0 < waiting < len(warps) and not (returned and program[barrier].excuses):
+        return Status.BARRIER
     for number in range(len(warps)):
-        if waiting < len(warps) or warps[number].barrier != warps[0].barrier:
-            return Status.BARRIER
-    for number in range(len(warps)):
-        warps[number].state = WarpState.READY
+        warp = warps[number]
+        if warp.state == WarpState.RETURNED:
+            warp.barrier, warp.barrier_due, warp.exit_due = barrier, waiting > 0, waiting == 0
+        warp.state = WarpState.READY
     return Status.RUNNING
 
 
 @step
-def _choose_warp(machine: Record, warps: Records) -> Status:
+def _choose_warp(machine: Record, warps: Records, program: Records) -> Status:
     for _ in range(len(warps)):
         machine.current = machine.current + 1 if machine.current + 1 < len(warps) else 0
         if warps[machine.current].state == WarpState.READY:
             return Status.RUNNING
-    status = _when_none_is_ready(machine, warps)
+    status = _when_none_is_ready(machine, warps, program)
     machine.current = 0
     return status
 
@@ -159,7 +165,7 @@ def emulate(
         if not machine.begun:
             if machine.position > len(words) - MARGIN:
                 return Status.TRACE_FULL.value
-            status = _choose_warp(machine, warps)
+            status = _choose_warp(machine, warps, program)
             if status != Status.RUNNING:
                 return status.value
             number = machine.block_number * len(warps) + machine.current

@@ -41,6 +41,7 @@ class WarpState(IntEnum):
     IDLE = 0
     READY = 1
     WAITING = 2
+    RETURNED = 3  # it still arrives at the barriers that others of its block come to
 
 
 def _integers(names: str) -> list[tuple[Any, ...]]:
@@ -61,6 +62,7 @@ WARP = np.dtype(
         *_integers("meeting join"),  # where these lanes wait for others; what to trace there, or -1
         *_integers("parked barrier"),  # the lanes that wait at a barrier, and which one
         *_integers("exit"),
+        *_integers("barrier_due exit_due"),  # what a warp that has returned is woken to trace
         # The lanes that are set aside. `saved_branch` is traced again as they resume, if not -1.
         *_integers("depth"),
         *(
