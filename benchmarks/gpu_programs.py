@@ -6,7 +6,8 @@
 Without --v100 each program is executed whole at a small size, and must pass its own check if it has
 one. With it, each runs sampled at its usual size on the v100 preset, beside the cycles of table
 VIII of the Accel-Sim paper (columns app, hw_cycles, accelsim_ptx_err_pct, accelsim_sass_err_pct);
-that table used PolyBench/GPU 1.0. Inputs that Rodinia ships apart are made up, in the same shape.
+that table used PolyBench/GPU 1.0. Inputs that Rodinia ships apart are made up, in the same shape,
+but for those of myocyte and srad_v1, which those programs look for in its data/ folder.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from dse.models.detail import File
-from dse.run.direct import evaluate_points
+from dse.run.direct import evaluate_here, evaluate_points
 from dse.run.environment import job_environment
 
 POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M"
@@ -174,10 +175,11 @@ def polybench(folder, usual):
 def check(programs, store):
     ran = passed = 0
     for name, point, passes in programs:
-        (row,) = evaluate_points("gpu", [point | {"machine": "v100"}], store)
+        evaluation = evaluate_here("gpu", [point | {"machine": "v100"}], store)
+        (row,) = evaluation.rows()
         verdict = row["reason"]
         if row["status"] == "ok":
-            details = detail_of("gpu", point | {"machine": "v100"}, store)
+            details = evaluation.detail(0)
             output = "".join(each.text for each in details if isinstance(each, File))
             good = bool(passes and re.search(passes, output))
             verdict = "passes its check" if good else "FAILS its check" if passes else "runs"

@@ -20,7 +20,7 @@ from dse.models.simt.compiler.frontend import SUFFIXES, Source
 from dse.models.simt.target import Target
 from dse.run.direct import evaluate_points
 
-TARGETS = Target(), Target(warp_width=4, hardware_math=False, explicit_divergence=True)
+TARGETS = Target(architecture=70), Target(warp_width=4)
 KERNEL = re.compile(rb"__global__|__kernel|\bkernel\s+void")
 
 

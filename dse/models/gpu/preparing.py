@@ -15,7 +15,7 @@ from dse.models.simt.target import Target
 def prepare(point: GpuParameters, context: Context) -> Iterable[Path]:
     def run(target: Target) -> Iterable[Path]:
         told = point.device_properties
-        return workload.prepare(point, target, context, analysis_ir=True, machine=told)
+        return workload.prepare(point, target, context, machine=told)
 
     try:
         inputs = run(point.target)

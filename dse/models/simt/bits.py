@@ -1,5 +1,6 @@
 """The operations on bits and floats that Numba has no spelling for."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from numba import types
 from numba.cpython.unsafe.numbers import leading_zeros
 from numba.extending import intrinsic
 
-from dse.models.jit import i64, inlined
+from dse.models.jit import i64, inlined, step
+from dse.models.simt.isa import Rounding
 
 _QUIET_SINGLE, _QUIET_DOUBLE = 0x7FC0_0000, 0x7FF8 << 48
 
@@ -64,3 +66,17 @@ def as_bits(value: float, double: bool) -> Any:
     if double:
         return np.float64(value).view(np.int64)
     return np.int64(np.float32(value).view(np.int32))
+
+
+@step
+def round_to_integer(x: float, rounding: int) -> float:
+    if rounding == Rounding.TO_ZERO:
+        return float(np.trunc(x))
+    if rounding == Rounding.DOWN:
+        return float(np.floor(x))
+    if rounding == Rounding.UP:
+        return float(np.ceil(x))
+    whole = float(np.trunc(x))
+    if rounding == Rounding.AWAY and abs(x - whole) == 0.5:
+        return whole + math.copysign(1.0, x)
+    return float(np.rint(x))

@@ -123,50 +123,6 @@ class Shuffle(IntEnum):
     XOR = 3
 
 
-class Special(IntEnum):
-    """The functions that are one instruction where a target has hardware math."""
-
-    RINT = 0  # the first five are in Rounding's order
-    TRUNC = auto()
-    FLOOR = auto()
-    CEIL = auto()
-    ROUND = auto()
-    EXP = auto()
-    EXP2 = auto()
-    EXP10 = auto()
-    EXPM1 = auto()
-    LOG = auto()
-    LOG2 = auto()
-    LOG10 = auto()
-    LOG1P = auto()
-    LOGB = auto()
-    SIN = auto()
-    COS = auto()
-    TAN = auto()
-    ASIN = auto()
-    ACOS = auto()
-    ATAN = auto()
-    SINH = auto()
-    COSH = auto()
-    TANH = auto()
-    ASINH = auto()
-    ACOSH = auto()
-    ATANH = auto()
-    CBRT = auto()
-    ERF = auto()
-    ERFC = auto()
-    LGAMMA = auto()
-    TGAMMA = auto()
-    RSQRT = auto()
-    POW = auto()  # this and the rest take two operands
-    ATAN2 = auto()
-    HYPOT = auto()
-    FMOD = auto()
-    REMAINDER = auto()
-    NEXTAFTER = auto()
-    SCALB = auto()
-
-
 class Rounding(IntEnum):
     NEAREST = 0
     TO_ZERO = 1

@@ -23,14 +23,6 @@ class Target:
     # Long launches are traced only in part. With `timing`, they are still executed whole.
     sample: Literal["off", "auto", "timing"] = "off"
     # For RV32.
-    # With it, doubles, the math built-ins, min, max and select are instructions, as on a GPU.
-    # Without, the machine is RV32IMAF, and calls library routines.
-    hardware_math: bool = True
-    # The trace also holds the split, join and pred instructions that steer divergent warps, and
-    # a barrier's immediate counts the registers of a thread's own that are live across it.
-    explicit_divergence: bool = False
-    # Blocks of one thread share a warp, a lane each, unless they use shared memory.
-    packs_blocks: bool = False
     ir_flags: tuple[str, ...] = ()  # for clang, from source to optimised IR
     code_flags: tuple[str, ...] = ()  # for clang, from that IR to RV32
 

@@ -127,7 +127,6 @@ def prepare(
     target: Target,
     context: Context,
     *,
-    analysis_ir: bool = False,
     machine: Mapping[str, int] | None = None,
 ) -> Iterable[Path]:
     """Run the workload into `context.folder`, for `execution.load`, and list the files it read.
@@ -138,7 +137,7 @@ def prepare(
     from dse.models.simt.host.host_file import run_host_file
 
     limit = point.instruction_limit
-    device = Device(target, context.folder, context.cached, limit=limit, analysis_ir=analysis_ir)
+    device = Device(target, context.folder, context.cached, limit=limit)
     if program := _program(point):
         from dse.models.simt.program.running import run_program
 

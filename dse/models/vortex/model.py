@@ -28,7 +28,6 @@ def _target(point: VortexParameters) -> Target:
     zicond = ("-Xclang", "-target-feature", "-Xclang", "+zicond")
     return Target(
         warp_width=point.threads,
-        packs_blocks=True,
         ir_flags=_NO_PARTIAL_UNROLLING,
         code_flags=zicond if point.generation == "v2" else (),
     )

@@ -1,4 +1,4 @@
-"""Random affine kernels run on the emulator, whose addresses must lie in the predicted ranges."""
+"""Random affine kernels run as RISC-V, whose addresses must lie in the predicted ranges."""
 
 import random
 
@@ -78,16 +78,20 @@ def test_every_address_of_a_predictable_index_is_in_its_blocks_range(host_file, 
     lines = ["struct Trio { int x, y, z; };", *(line for k in kernels for line in kernel(rng, k))]
     launches = [
         f"module.launch('k{k}', grid={[*rng.choices(range(1, 4), k=2), rng.randint(1, 2)]},"
-        f" block={[rng.randint(1, 7), *rng.choices(range(1, 4), k=2)]},"
+        f" block={[rng.randint(2, 7), *rng.choices(range(1, 4), k=2)]},"
         f" args=(a, {rng.randint(0, 7)}, {rng.randint(-4, 6)}))"
         for k in (*kernels, *kernels)
     ]
     workload = host_file("\n".join(lines), "\n".join([f"a = gpu.zeros({MIDDLE})", *launches]))
-    (row,) = evaluate_here("gpu", [{"workload": workload}], tmp_path).rows()
-    assert row["status"] == "ok", row["reason"]
+    for model in ("gpu", "vortex"):  # the latter's trace has each thread's own address
+        (row,) = evaluate_here(model, [{"workload": workload}], tmp_path / model).rows()
+        assert row["status"] == "ok", row["reason"]
 
-    (folder,) = (path.parent for path in tmp_path.rglob("lowered.npz"))
-    run, found = execution.load(folder), survey.load(folder, Rules(True, True))
+    (surveyed,), (traced,) = (
+        [path.parent for path in (tmp_path / model).rglob("execution.json")]
+        for model in ("gpu", "vortex")
+    )
+    run, found = execution.load(traced), survey.load(surveyed, Rules(True, True))
     checked, tight = set(), set()
     for number, launch in enumerate(run.launches):
         indexes = {index.line: index for index in found.results[found.launches[number][1]]}

@@ -56,7 +56,7 @@ def make_gpu(tmp_path_factory):
         if target.compiler == "nvidia" and not nvidia.home():
             pytest.skip("NVIDIA's wheels are not installed")
         folder = tmp_path_factory.mktemp("device")
-        return Bench(Device(target, folder, cached, limit=limit, analysis_ir=False), KERNELS)
+        return Bench(Device(target, folder, cached, limit=limit), KERNELS)
 
     return make
 

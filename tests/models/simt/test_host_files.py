@@ -6,6 +6,7 @@ import pytest
 
 from dse.errors import InputError
 from dse.models.simt.host.host_file import run_host_file
+from dse.models.simt.ptx.engine import OutputsNeeded
 from dse.models.simt.signature import complete_arguments
 
 HOST = """import numpy as np
@@ -71,6 +72,27 @@ def test_a_file_that_native_code_reads_is_listed_but_not_one_that_it_writes(gpu,
 def test_wrong_result_fails_with_the_hosts_line(gpu, host):
     with pytest.raises(InputError, match=r"host.py:9: the result is wrong: Not equal"):
         run_host_file(host, {"scale": 3}, gpu._device)
+
+
+SAMPLED = """import numpy as np
+def run(gpu):
+    x, module = gpu.zeros(256), gpu.compile("long.cu")
+    module.launch("k", 20000, 256, (x, 2000))
+    assert (x.get() < 0).all()
+"""
+
+
+def test_a_check_of_sampled_outputs_ends_the_run_only_if_no_launch_is_lost(make_gpu, host):
+    (host.parent / "long.cu").write_text(
+        "__global__ void k(float *x, int n) { float s = x[threadIdx.x];"
+        " for (int i = 0; i < n; i++) s = s * s + 1; x[threadIdx.x] = s; }"
+    )
+    host.write_text(SAMPLED)
+    run_host_file(host, {}, (gpu := make_gpu("clang", sample="auto"))._device)
+    assert "ended at a check" in gpu.output
+    host.write_text(SAMPLED + '    module.launch("k", 1, 1, (x, 1))')
+    with pytest.raises(OutputsNeeded):
+        run_host_file(host, {}, make_gpu("clang", sample="auto")._device)
 
 
 def test_host_that_launches_nothing_is_refused(gpu, host):

@@ -100,9 +100,7 @@ def _take_ptx(source: Source, target: Target, cached: Cached) -> Compiled:
     return Compiled(_saved(folder), folder, (source.path, *named.values()))
 
 
-def compile_source(
-    source: Source, target: Target, cached: Cached, *, analysis_ir: bool = False
-) -> Compiled:
+def compile_source(source: Source, target: Target, cached: Cached) -> Compiled:
     """Raises CompileError, or Infeasible for a kernel that no such GPU could launch."""
     if source.language == "ptx":
         return _take_ptx(source, target, cached)
@@ -114,13 +112,11 @@ def compile_source(
             "source": [source.language, source.defines, source.options, source.instances],
             "target": _machine(target),
             "warp": target.warp_width if _OF_THE_WARP & unit.identifiers else None,
-            "analysis": analysis_ir,
         }
 
         def build(folder: Path) -> None:
-            if analysis_ir or target.architecture:
-                (folder / ANALYSIS_IR).write_text(ir := frontend.analysis_ir(unit))
             if target.architecture:
+                (folder / ANALYSIS_IR).write_text(ir := frontend.analysis_ir(unit))
                 built = ptx_build.compiled(unit, Ir(ir), target, scratch)
                 _save_ptx(built, source.language, unit.files, folder)
             else:

@@ -1,7 +1,7 @@
 """From clang's unoptimised IR to PTX.
 
 With NVIDIA's libdevice, a math function is its code. Without, it is one instruction of our own,
-`math.NAME.f32 d, a[, b];`, where NAME is a member of `isa.Special`.
+`math.NAME.f32 d, a[, b];`, where NAME is a member of `ptx.special.Special`.
 """
 
 import re
@@ -11,7 +11,7 @@ from dse.models.simt.compiler import frontend, options
 from dse.models.simt.compiler.frontend import Unit
 from dse.models.simt.compiler.interface import OPENCL_BODY
 from dse.models.simt.ir.module import DECLARATION, Function, Ir, attached, renamed
-from dse.models.simt.isa import Special
+from dse.models.simt.ptx.special import Special
 from dse.models.simt.target import Target
 from dse.models.toolchain import clang
 

@@ -67,7 +67,7 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Program:
-    """Its folder also holds the executable, the instructions and perhaps the IR to analyse."""
+    """Its folder also holds the executable and its instructions, or the PTX and IR to analyse."""
 
     module: Module
     kernels: tuple[Kernel, ...]

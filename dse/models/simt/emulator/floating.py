@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from dse.models.jit import Record, i64, inlined, lowest_bit, step
-from dse.models.simt.bits import as_bits, as_float, fused, signed
-from dse.models.simt.emulator.special import round_to_integer
+from dse.models.simt.bits import as_bits, as_float, fused, round_to_integer, signed
 from dse.models.simt.isa import Op, Rounding
 from dse.models.simt.trace import WORD
 

@@ -11,6 +11,8 @@ from dse.models.simt.compiler.program import Type
 from dse.models.simt.host.arrays import DeviceArray
 
 _CODES = {"int": "i", "unsigned": "u", "bool": "u", "float": "f", "pointer": "u"}
+# The types that are all that a PTX file tells of a parameter.
+_PTX_ADDRESSES, _PTX_BITS = ("u64", "b64"), ("b16", "b32", "b64")
 
 
 def numpy_type(kind: Type) -> np.dtype[Any]:
@@ -57,6 +59,13 @@ def _number(value: Any, kind: Type, what: str) -> bytes:
     value = value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
     if not isinstance(value, numbers.Real | np.bool_):
         raise InputError(f"{what} is a {kind.name}, and was given {_described(value)}")
+    if kind.name in _PTX_BITS and not isinstance(value, numbers.Integral | np.bool_):
+        if not isinstance(value, np.floating) or value.itemsize != kind.size:
+            raise InputError(
+                f"{what} is a .{kind.name}, which may be a float or an integer;"
+                f" pass np.float{8 * kind.size}({value}), or an int"
+            )
+        return value.tobytes()
     if kind.kind == "float":
         return np.array(value, numpy_type(kind)).tobytes()
     if kind.kind == "bool":
@@ -115,7 +124,8 @@ def pack(value: Any, kind: Type, what: str) -> bytes:
     A struct may be a dict, whose missing members are zero, a tuple or a NumPy record.
     Anything may be given as its bytes.
     """
-    if kind.kind == "pointer" and not isinstance(value, bytes):
+    is_address = kind.name in _PTX_ADDRESSES and isinstance(value, DeviceArray | None)
+    if is_address or (kind.kind == "pointer" and not isinstance(value, bytes)):
         return _pointer(value, kind, what)
     if kind.kind in _CODES and not isinstance(value, bytes):
         return _number(value, kind, what)

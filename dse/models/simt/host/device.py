@@ -55,11 +55,9 @@ def _engine(target: Target, folder: Path, heap: Heap, limit: int) -> Engine:
 class Device:
     """Fills `folder`, for `execution.load` or `ptx.streams.load` once `finish` has been called."""
 
-    def __init__(
-        self, target: Target, folder: Path, cached: Cached, *, limit: int, analysis_ir: bool
-    ) -> None:
+    def __init__(self, target: Target, folder: Path, cached: Cached, *, limit: int) -> None:
         self.target, self.folder, self.limit = target, folder, limit
-        self._cached, self._analysis_ir = cached, analysis_ir
+        self.cached = cached
         self.heap = Heap(Memory(SCRATCH, target.pointer_size))
         self._engine = _engine(target, folder, self.heap, limit)
         self._modules: list[Loaded] = []
@@ -75,12 +73,10 @@ class Device:
 
     def load(self, source: Source, earlier: dict[str, Allocation]) -> Loaded:
         """`earlier` has the variables of the same file, as compiled with fewer instances."""
-        compiled = build.compile_source(
-            source, self.target, self._cached, analysis_ir=self._analysis_ir
-        )
+        compiled = build.compile_source(source, self.target, self.cached)
         self.inputs |= dict.fromkeys(compiled.inputs)
         number = len(self._modules)
-        if self._analysis_ir:
+        if self.target.architecture:
             shutil.copyfile(compiled.folder / build.ANALYSIS_IR, analysis_ir(self.folder, number))
         self._modules.append(self._engine.load(compiled, number, earlier))
         return self._modules[-1]

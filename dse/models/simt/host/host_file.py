@@ -1,5 +1,6 @@
 """Running a user's host file, and noting the files that it reads."""
 
+import ast
 import contextlib
 import io
 import os
@@ -94,6 +95,37 @@ def _explained(error: BaseException, path: Path) -> InputError:
     return InputError(f"{place}: {type(error).__name__}: {text}")
 
 
+def _may_launch_after(tree: ast.Module, line: int) -> bool:
+    """Whether the function that is at `line` could go on to launch a kernel."""
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    launchers = {"launch", *(function.name for function in functions)}
+    around = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef | ast.For | ast.While)
+        and node.lineno <= line <= (node.end_lineno or 0)
+    ]
+    return any(
+        isinstance(node, ast.Call)
+        and (node.lineno > line or not isinstance(outer, ast.FunctionDef))
+        and getattr(node.func, "attr", getattr(node.func, "id", "")) in launchers
+        for outer in around
+        for node in ast.walk(outer)
+    )
+
+
+def _excuse(error: AssertionError, path: Path) -> None:
+    """A check of outputs that are not whole must fail. It may end the run if no launch is lost."""
+    from dse.models.simt.ptx.engine import OutputsNeeded
+
+    for frame in traceback.extract_tb(error.__traceback__):
+        if not frame.filename.startswith(("<", _OURS, *_libraries())):
+            tree = ast.parse(Path(frame.filename).read_bytes())
+            if _may_launch_after(tree, frame.lineno or 0):
+                raise OutputsNeeded from None
+    print(f"[dse] {path.name} ended at a check, which a sampled launch's outputs cannot pass")
+
+
 def run_host(run: Callable[[Gpu], object], folder: Path, device: Device) -> None:
     """Run a host function whose kernel files lie in `folder`, and complete the device's record."""
     printed = io.StringIO()
@@ -108,7 +140,12 @@ def run_host_file(path: Path, arguments: Mapping[str, object], device: Device) -
 
     def run(gpu: Gpu) -> None:
         with _as_script(path.parent, device.inputs):
-            runpy.run_path(str(path), run_name="host")["run"](gpu, **arguments)
+            try:
+                runpy.run_path(str(path), run_name="host")["run"](gpu, **arguments)
+            except AssertionError as error:
+                if device.outputs_whole:
+                    raise
+                _excuse(error, path)
 
     began = time.time_ns()
     try:

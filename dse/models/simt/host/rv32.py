@@ -55,7 +55,8 @@ class Rv32Engine:
     ) -> dict[str, Any]:
         runner, width, self.printed = self._runner, self.target.warp_width, []
         threads, blocks = math.prod(geometry.block), math.prod(geometry.grid)
-        packed = self.target.packs_blocks and threads == 1 and not binding.shared_bytes
+        # Blocks of one thread share a warp, a lane each.
+        packed = threads == 1 and not binding.shared_bytes
         warps = -(-threads // width)
         if packed:
             threads, blocks = blocks, -(-blocks // width)

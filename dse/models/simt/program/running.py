@@ -112,11 +112,13 @@ def run_program(
             device.output = ""
 
         try:
-            built, inputs = building.executable(sources, device.target.architecture, device._cached)
+            built, inputs = building.executable(sources, device.target.architecture, device.cached)
             server = Server(gpu, module, properties, files, note, relay)
             status = _run([f"./{path.stem}", *line.argv], built, path.parent, server, output)
         except InputError as error:
             raise type(error)(f"{path.name}: {error}") from error
+        if status and not device.outputs_whole:
+            note(f"it {_ending(status)}, after a sampled launch whose outputs are not whole")
         device.output = _printed(output)
     last = " ".join(device.output[-_SHOWN:].split())
     printed = f"; its output ends: {last}" if last else ""

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dse.models.simt.isa import Rounding, Special
+from dse.models.simt.isa import Rounding
 from dse.models.simt.ptx import library
 from dse.models.simt.ptx.emitter import TYPES, Emitter, refuse
 from dse.models.simt.ptx.encode_integer import rows
 from dse.models.simt.ptx.micro import EQUAL, GREATER, LESS, UNORDERED, ZERO, Op, Type
+from dse.models.simt.ptx.special import Special
 from dse.models.simt.ptx.statements import BITS, FLOATS, Statement
 
 _ARITHMETIC = {

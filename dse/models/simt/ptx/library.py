@@ -3,8 +3,8 @@
 Each of its functions is then one instruction of our own, such as `math.exp.f32`.
 """
 
-from dse.models.simt.isa import Special
 from dse.models.simt.ptx.operations import Operation
+from dse.models.simt.ptx.special import Special
 from dse.models.simt.ptx.statements import Link, Routine, Statement, Unsupported, chain
 
 # Along the path for ordinary arguments in NVRTC 11.7's PTX, roughly: the simple instructions,

@@ -41,7 +41,7 @@ class Op(IntEnum):
     FMAX = auto()
     FCOMPARE = auto()
     CONVERT = auto()
-    SPECIAL = auto()  # `mode` is an isa.Special
+    SPECIAL = auto()  # `mode` is a Special
 
     MUL_HIGH = auto()  # these go lane by lane
     DIV = auto()

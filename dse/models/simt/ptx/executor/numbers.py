@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from dse.models.jit import Record, i64, step
-from dse.models.simt.bits import as_bits, as_float, fused
-from dse.models.simt.emulator.special import round_to_integer, special
+from dse.models.simt.bits import as_bits, as_float, fused, round_to_integer
 from dse.models.simt.isa import Rounding
 from dse.models.simt.ptx.micro import EQUAL, GREATER, LESS, UNORDERED, Op, Type
+from dse.models.simt.ptx.special import special
 
 
 @step

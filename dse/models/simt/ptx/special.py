@@ -1,26 +1,56 @@
-"""The math built-ins of a target that has them in hardware, computed by the host's library."""
+"""Math functions, computed by the host's library."""
 
 import math
+from enum import IntEnum, auto
 
 import numpy as np
 
 from dse.models.jit import i64, step
-from dse.models.simt.bits import as_bits, as_float
-from dse.models.simt.isa import Rounding, Special
+from dse.models.simt.bits import as_bits, as_float, round_to_integer
 
 
-@step
-def round_to_integer(x: float, rounding: int) -> float:
-    if rounding == Rounding.TO_ZERO:
-        return float(np.trunc(x))
-    if rounding == Rounding.DOWN:
-        return float(np.floor(x))
-    if rounding == Rounding.UP:
-        return float(np.ceil(x))
-    whole = float(np.trunc(x))
-    if rounding == Rounding.AWAY and abs(x - whole) == 0.5:
-        return whole + math.copysign(1.0, x)
-    return float(np.rint(x))
+class Special(IntEnum):
+    """The functions of `math.NAME`, and of PTX's approximate instructions."""
+
+    RINT = 0  # the first five are in Rounding's order
+    TRUNC = auto()
+    FLOOR = auto()
+    CEIL = auto()
+    ROUND = auto()
+    EXP = auto()
+    EXP2 = auto()
+    EXP10 = auto()
+    EXPM1 = auto()
+    LOG = auto()
+    LOG2 = auto()
+    LOG10 = auto()
+    LOG1P = auto()
+    LOGB = auto()
+    SIN = auto()
+    COS = auto()
+    TAN = auto()
+    ASIN = auto()
+    ACOS = auto()
+    ATAN = auto()
+    SINH = auto()
+    COSH = auto()
+    TANH = auto()
+    ASINH = auto()
+    ACOSH = auto()
+    ATANH = auto()
+    CBRT = auto()
+    ERF = auto()
+    ERFC = auto()
+    LGAMMA = auto()
+    TGAMMA = auto()
+    RSQRT = auto()
+    POW = auto()  # this and the rest take two operands
+    ATAN2 = auto()
+    HYPOT = auto()
+    FMOD = auto()
+    REMAINDER = auto()
+    NEXTAFTER = auto()
+    SCALB = auto()
 
 
 @step
