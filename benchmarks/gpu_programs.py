@@ -180,7 +180,8 @@ def check(programs, store):
         verdict = row["reason"]
         if row["status"] == "ok":
             details = evaluation.detail(0)
-            output = "".join(each.text for each in details if isinstance(each, File))
+            files = (each for each in details if isinstance(each, File))
+            output = "".join(each.text for each in files if each.name == "console.txt")
             good = bool(passes and re.search(passes, output))
             verdict = "passes its check" if good else "FAILS its check" if passes else "runs"
             ran, passed = ran + 1, passed + good

@@ -95,6 +95,8 @@ def describe(point: GpuParameters, folder: Path) -> list[Detail]:
     tables, launches = prepared.tables(point), prepared.program.launches
     result = simulate(point, prepared.program, tables, timed=True)
     explained = [*explanation.explain(point, prepared.program, result), _timeline(launches, result)]
+    if output := prepared.program.summary.output:
+        explained.append(File("What it printed", "console.txt", output))
     if point.sample != "off":
         return explained
     if not point.prefetches:  # the calls that a prefetcher would be given

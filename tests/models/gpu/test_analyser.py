@@ -153,7 +153,7 @@ def expected(source, extended):
 def test_each_index_has_its_line_array_and_class(details, workloads, source, extended):
     rules = {"launch_constants": extended, "bounded_induction": extended}
     found = details("gpu", workload=workloads[source], **rules)
-    (annotated,) = (each for each in found if isinstance(each, Source))
+    (annotated,) = (each for each in found if isinstance(each, Source) and "Indexes" in each.title)
     assert {(note.line, note.text) for note in annotated.annotations} == expected(source, extended)
 
 

@@ -69,7 +69,7 @@ def test_clang_takes_a_file_that_nvrtc_refuses(make_gpu, compiled):
 
 
 def test_what_is_not_exported_is_found_by_its_name(ptx):
-    text = """namespace { __device__ int scale = 2; __global__ void j(int *x) { *x *= scale; } }
+    text = """namespace { __device__ int scale = 2; __global__ void j(int *x) { *x *= scale++; } }
         static __constant__ int shift;
         static __global__ void k(int *x) { *x += shift; }"""
     module, x = ptx.source(text, "k.cu"), ptx.array([5], "i4")

@@ -27,7 +27,7 @@ from dse.models.simt.ir.syntax import CASTS, POINTER_BITS, Offset, Operand
 
 _GLOBAL_SPACES = (0, 1)  # CUDA's pointers are generic; OpenCL's say __global
 _OPAQUE = "opaque"  # the term for a constant that is no integer
-_TEXTURE = re.compile(r"struct\.(__dse_)?texture")
+_TEXTURE = re.compile(r"struct\.(texture|cudaChannelFormatDesc)")
 _INDEX_BITS = 32  # arithmetic this wide is taken not to wrap; rows.py checks the ranges that follow
 _MAX_TERMS, _MAX_DEGREE = 200, 12  # repeated squaring would otherwise never end
 _BUILT_IN = re.compile(r"@llvm\.nvvm\.read\.ptx\.sreg\.(n?tid|n?ctaid)\.([xyz])")

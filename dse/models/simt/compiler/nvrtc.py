@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dse.models.simt.compiler import nvidia, options
@@ -20,15 +21,23 @@ _ERROR = re.compile(r"^(.*?)\((\d+)\): error", re.MULTILINE)
 _MOST_RETRIES = 8
 
 
+def _alias(unit: Unit, file: str) -> str:
+    """NVRTC would put the working folder before a file's own name, and respell the rest."""
+    return f"/dse/{list(unit.files).index(file)}"
+
+
+def _unaliased(unit: Unit, text: str) -> str:
+    return re.sub(r'/dse/(\d+)(?=["(])', lambda found: list(unit.files)[int(found[1])], text)
+
+
 def _text(unit: Unit) -> tuple[bytes, list[tuple[str, int]]]:
     """The user's text and the headers of ours that it includes; and each line's file and number."""
     lines, places, previous = ['#include "nvrtc.h"'], [("", 0)], ""
     for file, first, text in unit.stretches:
         if file in unit.files:
-            quoted = file.replace("\\", "\\\\").replace('"', '\\"')
-            own = [f'#line {first} "{quoted}"', *text.split("\n")[1:-1]]
+            own = [f'#line {first} "{_alias(unit, file)}"', *text.split("\n")[1:-1]]
             lines += own
-            places += [(file, number) for number in range(first - 1, first - 1 + len(own))]
+            places += [(_alias(unit, file), number) for number in range(first - 1, first - 1 + len(own))]
         elif previous in unit.files and Path(file).is_relative_to(INCLUDE) and "omp.h" not in file:
             lines.append(f'#include "{file}"')
             places.append(("", 0))
@@ -43,7 +52,8 @@ def translate(unit: Unit, target: Target, expressions: Sequence[str]) -> nvidia.
     flags = [*_FLAGS, f"-D__DSE_PTX={target.architecture}", *options.for_nvrtc(unit.source.options)]
     for _ in range(_MOST_RETRIES):
         try:
-            return nvidia.nvrtc(text, target.processor, flags, expressions)
+            made = nvidia.nvrtc(text, target.processor, flags, expressions)
+            return replace(made, ptx=_unaliased(unit, made.ptx))
         except CompileError as error:
             complaint = error
         # Types and constants that were kept may yet be the host's.
@@ -53,4 +63,4 @@ def translate(unit: Unit, target: Target, expressions: Sequence[str]) -> nvidia.
         text, before = without_host_code(text, ends), text
         if text == before:
             break
-    raise complaint
+    raise CompileError(_unaliased(unit, str(complaint)))

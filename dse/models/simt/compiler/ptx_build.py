@@ -26,6 +26,7 @@ _VARIABLE = re.compile(
     r"^\s*(?:\.\w+ )*\.(?:global|const|shared) [^;=(]*?([\w$]+)(?:\[\d*\])*\s*[;=]", re.MULTILINE
 )
 _EXTERNAL = re.compile(r"^\.extern \.func\s*(?:\([^)]*\))?\s*([\w$]+)", re.MULTILINE)
+_SHARED_BYTES = re.compile(r"properties for (\S+)\n.*\n.* (\d+) bytes smem")
 _TOO_MUCH_SHARED = re.compile(r"function '(\S+)' uses too much shared data \((0x\w+) bytes")
 
 
@@ -71,9 +72,10 @@ def _refuse_shared(kernel: str, size: int) -> Infeasible:
 
 
 def _check_complaint(error: CompileError, kernels: Sequence[Kernel]) -> None:
-    if found := _TOO_MUCH_SHARED.search(str(error)):
-        name = next((kernel.name for kernel in kernels if kernel.symbol == found[1]), found[1])
-        raise _refuse_shared(name, int(found[2], 16)) from None
+    for symbol, size in _TOO_MUCH_SHARED.findall(str(error)) + _SHARED_BYTES.findall(str(error)):
+        if int(size, 0) > MOST_STATIC_SHARED:
+            name = next((kernel.name for kernel in kernels if kernel.symbol == symbol), symbol)
+            raise _refuse_shared(name, int(size, 0)) from None
 
 
 def _check(built: Built, file: str) -> Built:

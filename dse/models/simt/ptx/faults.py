@@ -1,8 +1,7 @@
 """Saying why the executor stopped, in the source's terms."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from types import SimpleNamespace
 
 from dse.models.simt.execution import Module
 from dse.models.simt.host import faults
@@ -19,7 +18,8 @@ _VERBS = {Op.STORE: "writes", Op.STORE_TILE: "writes", Op.ATOMIC: "updates", Op.
 
 def operand(state: State, row: int, lane: int) -> int:
     """Its value in the warp that was running."""
-    warp = state.warps.view(np.recarray)[state.machines["current"][0]]
+    # A NumPy record has a `base` of its own, so it cannot stand in for Numba's.
+    warp = SimpleNamespace(base=int(state.warps["base"][state.machines["current"][0]]))
     return int(state.rows[cell(warp, int(row), lane)])
 
 

@@ -12,7 +12,11 @@
 #define __device__ __DSE_SPACE(device)
 #define __global__ __DSE_SPACE(global)
 #define __shared__ __DSE_SPACE(shared)
+#if __DSE_PTX /* a host file may set a static one, so its first value must not be compiled in */
+#define __constant__ __DSE_SPACE(constant) __DSE_SPACE(used)
+#else
 #define __constant__ __DSE_SPACE(constant)
+#endif
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(n) __attribute__((aligned(n)))
 #define __DSE_BOTH inline __host__ __device__ __attribute__((always_inline, nodebug))
