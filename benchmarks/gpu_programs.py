@@ -7,7 +7,7 @@ Without --v100 each program is executed whole at a small size, and must pass its
 one. With it, each runs sampled at its usual size on the v100 preset, beside the cycles of table
 VIII of the Accel-Sim paper (columns app, hw_cycles, accelsim_ptx_err_pct, accelsim_sass_err_pct);
 that table used PolyBench/GPU 1.0. Inputs that Rodinia ships apart are made up, in the same shape,
-but for those of myocyte and srad_v1, which those programs look for in its data/ folder.
+but for those of dwt2d, myocyte and srad_v1, which those programs look for in its data/ folder.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from dse.models.detail import File
 from dse.run.direct import evaluate_here, evaluate_points
 from dse.run.environment import job_environment
 
-POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M"
+POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M TSTEPS TMAX"
 POLYBENCH_PASSES = r"(?i)(Non-Matching CPU-GPU Outputs.*|Number of misses): 0\b"
 
 
@@ -50,8 +50,8 @@ RODINIA = {
     "bfs": Program("bfs/bfs.cu", "{graph:4096}", "{graph:1000000}"),
     "dwt2d": Program(
         "dwt2d/main.cu dwt2d/dwt.cu dwt2d/components.cu dwt2d/dwt_cuda/*.cu",
-        "{pixels:192} -d 192x192 -f -5 -l 3",
-        "{pixels:192} -d 192x192 -f -5 -l 3",
+        "192.bmp -d 192x192 -f -5 -l 3",
+        "192.bmp -d 192x192 -f -5 -l 3",
     ),
     "gaussian": Program("gaussian/gaussian.cu", "-s 32"),
     "hotspot": Program(
@@ -118,10 +118,6 @@ def make_graph(path, n, rng):
     degrees, end = np.bincount(start, minlength=n), end[np.argsort(start)]
     nodes = np.stack([degrees.cumsum() - degrees, degrees], 1)
     numbers(path, n, nodes, 0, len(end), np.stack([end, np.ones_like(end)], 1))
-
-
-def make_pixels(path, n, rng):
-    path.write_bytes(rng.bytes(3 * n * n))
 
 
 def make_heat(path, n, rng):

@@ -10,7 +10,7 @@ from pathlib import Path
 from dse.models.simt.compiler import frontend, options
 from dse.models.simt.compiler.frontend import Unit
 from dse.models.simt.compiler.interface import OPENCL_BODY
-from dse.models.simt.ir.module import DECLARATION, Function, Ir, attached, renamed
+from dse.models.simt.ir.module import DECLARATION, NAME, Function, Ir, attached, renamed
 from dse.models.simt.ptx.special import Special
 from dse.models.simt.target import Target
 from dse.models.toolchain import clang
@@ -81,10 +81,20 @@ def _head(ir: Ir, function: Function) -> str:
     return re.sub(r" #\d+ ", lambda group: group[0] + required, function.head)
 
 
+def _settable(ir: Ir) -> str:
+    """A host file may set a static `__constant__`, so its first value must not be compiled in."""
+    kept = re.findall(rf"addrspace\(4\) @({NAME})", ir.variables.get("llvm.compiler.used", ""))
+    text = ir.text
+    for name in kept:
+        start = f"@{name} = internal addrspace(4) "
+        text = text.replace(f"{start}constant", f"{start}externally_initialized constant")
+    return text
+
+
 def ptx(unit: Unit, target: Target, libdevice: Path | None, scratch: Path) -> str:
     ir = Ir(frontend.unoptimised_ir(unit))
     heads = {function.head: _head(ir, function) for function in ir.functions.values()}
-    text = re.sub(r"(?m)^define .*$", lambda found: heads[found[0]], ir.text)
+    text = re.sub(r"(?m)^define .*$", lambda found: heads[found[0]], _settable(ir))
     (scratch / "kernels.ll").write_text(_with_externals(text, libdevice is not None))
     given, llvm = unit.source.options, list(_LLVM)
     if options.is_fast_math(given):

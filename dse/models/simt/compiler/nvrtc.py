@@ -37,7 +37,9 @@ def _text(unit: Unit) -> tuple[bytes, list[tuple[str, int]]]:
         if file in unit.files:
             own = [f'#line {first} "{_alias(unit, file)}"', *text.split("\n")[1:-1]]
             lines += own
-            places += [(_alias(unit, file), number) for number in range(first - 1, first - 1 + len(own))]
+            places += [
+                (_alias(unit, file), number) for number in range(first - 1, first - 1 + len(own))
+            ]
         elif previous in unit.files and Path(file).is_relative_to(INCLUDE) and "omp.h" not in file:
             lines.append(f'#include "{file}"')
             places.append(("", 0))

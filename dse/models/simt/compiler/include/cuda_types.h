@@ -12,7 +12,7 @@
 #define __device__ __DSE_SPACE(device)
 #define __global__ __DSE_SPACE(global)
 #define __shared__ __DSE_SPACE(shared)
-#if __DSE_PTX /* a host file may set a static one, so its first value must not be compiled in */
+#if __DSE_PTX /* a static one is kept, for a host file to set */
 #define __constant__ __DSE_SPACE(constant) __DSE_SPACE(used)
 #else
 #define __constant__ __DSE_SPACE(constant)
