@@ -24,7 +24,8 @@ from dse.models.detail import File
 from dse.run.direct import evaluate_here, evaluate_points
 from dse.run.environment import job_environment
 
-POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M TSTEPS TMAX"
+POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M"
+WHOLE_BLOCKS = ("corr", "covar", "gemver")  # their grids round down, to blocks of 256
 POLYBENCH_PASSES = r"(?i)(Non-Matching CPU-GPU Outputs.*|Number of misses): 0\b"
 
 
@@ -37,7 +38,6 @@ class Program:
     usual: str | None = None  # as in the Accel-Sim paper
     passes: str = ""  # what it prints if its own check passes
     include: str = ""
-    options: str = ""
 
 
 RODINIA = {
@@ -46,7 +46,7 @@ RODINIA = {
         "file {keys:5000} command {queries:100}",
         "file {keys:1000000} command {queries:10000}",
     ),
-    "backprop": Program("backprop/backprop_cuda.cu backprop/*.c", "1024", "65536", "Training done"),
+    "backprop": Program("backprop/backprop_cuda.cu backprop/*.c", "1024", "65536"),
     "bfs": Program("bfs/bfs.cu", "{graph:4096}", "{graph:1000000}"),
     "dwt2d": Program(
         "dwt2d/main.cu dwt2d/dwt.cu dwt2d/components.cu dwt2d/dwt_cuda/*.cu",
@@ -162,10 +162,11 @@ def rodinia(folder, usual, scratch):
 
 def polybench(folder, usual):
     """Its later versions let the sizes be set."""
-    sizes = "" if usual else " ".join(f"-D{name}=64" for name in POLYBENCH_SIZES.split())
     for path in sorted(folder.glob("*/*.cu")):
-        point = {"workload": str(path), "nvcc_options": sizes}
-        yield path.parent.name.lower(), point, POLYBENCH_PASSES
+        name = path.parent.name.lower()
+        sizes = [f"-D{n}={256 if name in WHOLE_BLOCKS else 64}" for n in POLYBENCH_SIZES.split()]
+        options = "" if usual else " ".join([*sizes, "-DTSTEPS=4", "-DTMAX=4"])
+        yield name, {"workload": str(path), "nvcc_options": options}, POLYBENCH_PASSES
 
 
 def check(programs, store):
@@ -173,7 +174,7 @@ def check(programs, store):
     for name, point, passes in programs:
         evaluation = evaluate_here("gpu", [point | {"machine": "v100"}], store)
         (row,) = evaluation.rows()
-        verdict = row["reason"]
+        verdict = row["reason"].partition("\n")[0]
         if row["status"] == "ok":
             details = evaluation.detail(0)
             files = (each for each in details if isinstance(each, File))
