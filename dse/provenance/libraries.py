@@ -1,6 +1,7 @@
 """The installed libraries. Code that uses one depends on its version, not on each of its files."""
 
 import os
+import re
 import sys
 from contextlib import suppress
 from functools import cache
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dse.provenance.notes import digest_of, noted
+
+_CODE = re.compile(r"\.(py|pyd|so(\.\d+)*),")  # in a line of a RECORD
 
 
 class Library(NamedTuple):
@@ -22,7 +25,7 @@ def _survey() -> dict[str, list[Library]]:
     found: dict[str, list[Library]] = {}
     for distribution in distributions():
         record = (distribution.read_text("RECORD") or "").splitlines()
-        files = (line for line in record if ".py," in line or ".so," in line or ".pyd," in line)
+        files = (line for line in record if _CODE.search(line))
         code = [line for line in files if not line.startswith("..")]
         if not code:
             continue
@@ -42,7 +45,7 @@ def _installed() -> dict[str, list[Library]]:
         with suppress(OSError), os.scandir(folder) as entries:
             own = [entry for entry in entries if entry.name.endswith(".dist-info")]
             stamps += [(entry.path, entry.stat().st_ctime_ns) for entry in own]
-    found = noted(digest_of("libraries", sorted(stamps)), _survey)
+    found = noted(digest_of("libraries", _CODE.pattern, sorted(stamps)), _survey)
     return {top: [Library(*each) for each in libraries] for top, libraries in found.items()}
 
 

@@ -1,5 +1,5 @@
 """Compile CUDA and OpenCL kernels, execute them in warps, and leave a trace for timing models.
 
-`workload` declares and prepares a host file, `execution` reads back what it did, and `trace`
-walks a warp's instructions from Numba. docs/models/simt.md describes the whole.
+`workload` declares and prepares a host file or a program, and `execution` reads back what it did.
+`ptx` executes for `gpu`, and `emulator` for `vortex`. docs/models/simt.md describes the whole.
 """

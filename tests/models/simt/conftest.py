@@ -1,4 +1,3 @@
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +22,8 @@ class Bench(Gpu):
     """The object that a host file is given, with ways to write a kernel and to read the trace."""
 
     def source(self, text, name="kernel.cl", **options):
-        path = Path(tempfile.mkdtemp(dir=self._device.folder)) / name
+        path = self._device.folder.parent / f"source{hash(text):x}" / name  # compiled only once
+        path.parent.mkdir(exist_ok=True)
         path.write_text(text)
         return self.compile(path, **options)
 

@@ -63,7 +63,10 @@ __DSE_IDLE_CALLS(IDLE)
 
 static const char *redirected(const char *path, int flags, char *room) {
   const int writes = (flags & O_ACCMODE) != O_RDONLY;
-  return path && ASK_OF("open", path, room, writes, flags & O_TRUNC).size ? room : path;
+  char whole[2 * PATH_MAX];
+  if (!path || strlen(path) >= PATH_MAX || !getcwd(whole, PATH_MAX)) return path;
+  *path == '/' ? strcpy(whole, path) : strcat(strcat(whole, "/"), path);
+  return ASK_OF("open", whole, room, writes, flags & O_TRUNC).size ? room : path;
 }
 
 static int flags_of(const char *mode) {

@@ -9,16 +9,15 @@ _SYSTEM = ("/proc/", "/sys/", "/dev/")
 class Files:
     """Many points run one program at once, so what it writes goes to a folder of its own."""
 
-    def __init__(self, working: Path, written: Path) -> None:
-        self._working, self._folder = working, written
+    def __init__(self, written: Path) -> None:
+        self._folder = written
         self._written: dict[Path, Path] = {}
         self.read: dict[Path, None] = {}  # with those that were missing
 
     def opened(self, name: str, *, writes: bool, truncates: bool) -> Path | None:
         """The file to open in its place, if any."""
-        given = self._working / name
-        path = given.resolve()
-        if str(given).startswith(_SYSTEM) or path.is_dir():
+        path = Path(name).resolve()
+        if name.startswith(_SYSTEM) or path.is_dir():
             return None
         if path not in self._written and not truncates:
             self.read[path] = None

@@ -97,7 +97,7 @@ def run_program(
         Source(each, LANGUAGES[each.suffix.lower()], line.defines, folders, line.options)
         for each in paths
     ]
-    gpu, files = Gpu(device, path.parent), Files(path.parent, device.folder / "written")
+    gpu, files = Gpu(device, path.parent), Files(device.folder / "written")
     with tempfile.TemporaryFile(buffering=0) as output:
 
         @cache
