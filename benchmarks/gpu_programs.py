@@ -24,6 +24,7 @@ from dse.models.detail import File
 from dse.run.direct import evaluate_here, evaluate_points
 from dse.run.environment import job_environment
 
+AMBIGUOUS = ("bfs", "dwt2d", "hotspot", "lud")  # the paper does not say which of several inputs
 POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M"
 WHOLE_BLOCKS = ("corr", "covar", "gemver")  # their grids round down, to blocks of 256
 POLYBENCH_PASSES = r"(?i)(Non-Matching CPU-GPU Outputs.*|Number of misses): 0\b"
@@ -188,20 +189,22 @@ def check(programs, store):
 
 
 def compare(programs, table, store):
-    rows = []
+    errors = {}
     for name, point, _ in programs:
         if name in table.index:
             (row,) = evaluate_points("gpu", [point | {"machine": "v100", "sample": "auto"}], store)
             if row["status"] != "ok":
                 print(f"  {name}: {row['reason']}", flush=True)
                 continue
-            error = 100 * (row["cycles"] / table.loc[name, "hw_cycles"] - 1)
-            rows.append({**table.loc[name], "error": error})
-            print(f"  {name}: {row['cycles']:,} cycles, {error:+.0f}%", flush=True)
-    errors = pd.DataFrame(rows)[["error", "accelsim_ptx_err_pct", "accelsim_sass_err_pct"]].abs()
-    ours, ptx, sass = errors.mean()
-    print(f"{len(rows)} programs: mean error {ours:.0f}%, median {errors['error'].median():.0f}%")
-    print(f"Accel-Sim on the same: {ptx:.0f}% from PTX, {sass:.0f}% from traces taken on the card")
+            errors[name] = 100 * (row["cycles"] / table.loc[name, "hw_cycles"] - 1)
+            print(f"  {name}: {row['cycles']:,} cycles, {errors[name]:+.0f}%", flush=True)
+    columns = ["error", "accelsim_ptx_err_pct", "accelsim_sass_err_pct"]
+    every = table.assign(error=pd.Series(errors))[columns].dropna().abs()
+    for which, rows in (("", every), (" of known input", every[~every.index.isin(AMBIGUOUS)])):
+        ours, ptx, sass = rows.mean()
+        print(f"{len(rows)} programs{which}: mean error {ours:.0f}%", end=", ")
+        print(f"median {rows['error'].median():.0f}%; Accel-Sim {ptx:.0f}% from PTX", end=", ")
+        print(f"{sass:.0f}% from traces taken on the card")
 
 
 def main():

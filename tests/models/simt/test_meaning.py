@@ -113,7 +113,10 @@ def test_opencl_edge_cases(either):
         "native_exp(one) + half_log2(8 * one)": math.e + 3,
     }
     body = "".join(f"*out++ = {each};" for each in wanted)
-    module = either.source(f"kernel void k(global float *out, float one) {{ {body} }}")
+    module = either.source(
+        "inline float same(float x) { return x; }"
+        f"kernel void k(global float *out, float one) {{ one = same(one); {body} }}"
+    )
     module.launch("k", 1, 1, (out := either.zeros(len(wanted)), 1))
     for (call, right), got in zip(wanted.items(), out.get(), strict=True):
         assert_allclose(got, right, rtol=1e-5, err_msg=call)

@@ -28,8 +28,10 @@ class Function:
 
     @property
     def internal_head(self) -> str:
-        linkage = r"^define (?:(?:internal|private|linkonce_odr|weak_odr|weak|dso_local|hidden) )*"
-        return re.sub(linkage, "define internal ", self.head)
+        linkage = "internal|private|available_externally|linkonce_odr|weak_odr|weak"
+        return re.sub(
+            rf"^define (?:(?:{linkage}|dso_local|hidden) )*", "define internal ", self.head
+        )
 
 
 def split_list(text: str) -> list[str]:
