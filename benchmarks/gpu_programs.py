@@ -81,7 +81,8 @@ RODINIA = {
         r"(?s)Verify<+(?!.*dismatch)",
         include="lud/common",
     ),
-    "myocyte": Program("myocyte/main.cu", "2 1 0", "100 1 0"),
+    # The table cannot be of its usual run, whose 1,300 or more launches take longer just to start.
+    "myocyte": Program("myocyte/main.cu", "2 1 0"),
     "nn": Program(
         "nn/nn_cuda.cu", "{storms:4000} -r 5 -lat 30 -lng 90", "{storms:42764} -r 5 -lat 30 -lng 90"
     ),
