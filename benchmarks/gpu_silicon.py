@@ -28,6 +28,9 @@ TABLES = {  # the card, the host file and the kernel
     "gemm_rtx2080ti": ("rtx-2080ti", "gemm.py", "gemm.cl"),
     "dedispersion_a100": ("a100", "dedispersion.py", "dedispersion.cu"),
 }
+# This table's short runs were measured before the idle card had raised its clock: docs/models/gpu.md
+# has the evidence. It is compared both ways.
+BASE_CLOCKS = {"convolution_a100": "765 MHz"}
 ROWS, FAILED_ROWS, SEED = 100, 10, 0
 HALVES = {"built": slice(ROWS // 2), "unseen": slice(ROWS // 2, ROWS)}
 MEASURED = ["time_ms", "median_ms", "cv_pct", "status"]
@@ -56,7 +59,10 @@ def run_row(folder: Path, table: str, row: dict[str, Any]) -> dict[str, Any]:
         sampled = point(folder, table, row, Path(name)) | {"sample": "auto"}
         began = cpu_seconds()
         (ours,) = evaluate_points("gpu", [sampled], Path(name) / "store")
-    used = {"all_seconds": cpu_seconds() - began}
+        used = {"all_seconds": cpu_seconds() - began}
+        if table in BASE_CLOCKS:
+            slower = sampled | {"clock": BASE_CLOCKS[table]}
+            used["base_seconds"] = evaluate_points("gpu", [slower], Path(name) / "store")[0].get("seconds")
     used["gigabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     return row | {f"our_{name}": ours.get(name) for name in KEPT} | used
 
@@ -74,6 +80,9 @@ def report(table: str, rows: pd.DataFrame) -> None:
     print(
         f"  rank correlation {timed['our_seconds'].corr(timed['time_ms'], 'spearman'):.2f} (0.90)"
     )
+    if table in BASE_CLOCKS:
+        error = (1e3 * timed["base_seconds"] / timed["time_ms"] - 1).abs().mean()
+        print(f"  at the card's base clock of {BASE_CLOCKS[table]}: mean error {error:.1%}")
     print(f"  best of our top ten over the best of these rows: {top:.2f} (1.15)")
     for label, column, target in (
         ("a new variant, CPU s", "all_seconds", 10),

@@ -92,7 +92,7 @@ def run_launch(
     """Run `gpus[0].launch` until its blocks, requests and write-backs are all done.
 
     `array` holds the tags of every cache. Unless they are empty, `times` gets a record for each
-    block, and `profile` the cycles that warps waited at each operation, by Cause.
+    block, and `profile` the cycles that warps waited at each operation, by Cause, and its Traffic.
     """
     gpu = gpus[0]
     launch = gpu.launch
@@ -125,7 +125,7 @@ def run_launch(
             while lookups and fifo.length(core.l1_queue) and not core.l1_blocked:
                 if fifo.head(core.l1_queue).at > now:
                     break
-                load_store.run_l1(gpu, core, array, held, steps)
+                load_store.run_l1(gpu, core, array, held, steps, profile)
                 lookups -= 1
             if fifo.length(core.pipe) and max(fifo.head(core.pipe).at, core.pipe_at) <= now:
                 load_store.run_pipe(gpu, core, array, held, steps, transactions)

@@ -15,7 +15,7 @@ from dse.models.gpu.geometry import concurrent_blocks
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing import sharing
 from dse.models.gpu.timing.machine import Machine, Part, Run
-from dse.models.gpu.timing.records import Cause
+from dse.models.gpu.timing.records import PROFILE_COLUMNS, Cause, Traffic
 from dse.models.simt.execution import Launch, Sample
 from dse.models.simt.ptx.operations import Operation
 from dse.models.simt.ptx.sampling import TIMED, WAVES
@@ -55,24 +55,26 @@ def _steady_rate(run: Run, wave: int) -> float:
 
 
 def _counts(
-    launch: Launch, run: Run, part: Part, time: float, issued: NDArray[np.float64]
+    run: Run, part: Part, time: float, profile: NDArray[np.float64], scaled: NDArray[np.float64],
+    is_store: NDArray[np.bool_],
 ) -> dict[str, int]:
-    """Each count grows as what causes it does."""
+    """Each count grows as what causes it does. `scaled` is `profile` for the whole launch."""
 
-    def growth(*operations: Operation) -> float:
-        real = sum(launch.issues[operation] for operation in operations)
-        return real / max(float(issued[list(operations)].sum()), 1)
+    def growth(column: int, chosen: NDArray[np.bool_] | slice = slice(None)) -> float:
+        timed = profile[chosen, column].sum()
+        return float(scaled[chosen, column].sum() / timed) if timed else part.scale
 
-    accesses = Operation.LOAD, Operation.STORE, Operation.ATOMIC
     own = {
-        "issued": launch.warp_instructions / run.counts["issued"],
-        "memory_pipe_cycles": growth(*accesses, Operation.SHARED_LOAD, Operation.SHARED_STORE),
-        "dram_reads": growth(Operation.LOAD, Operation.ATOMIC) / part.load,
-        "dram_writes": growth(Operation.STORE, Operation.ATOMIC) / part.load,
-        "dram_activates": growth(*accesses) / part.load,
+        "issued": growth(Cause.ISSUING),
+        "memory_pipe_cycles": growth(Traffic.PIPE_CYCLES),
+        **dict.fromkeys(("l1_accesses", "global_loads"), growth(Traffic.TRANSACTIONS)),
+        "dram_reads": growth(Traffic.SECTORS, ~is_store) / part.load,
+        "dram_writes": growth(Traffic.SECTORS, is_store) / part.load,
     }
+    bursts = {name: run.counts[name] for name in ("dram_reads", "dram_writes")}
+    own["dram_activates"] = sum(own[name] * n for name, n in bursts.items()) / max(sum(bursts.values()), 1)
     return {
-        name: round(count * own.get(name, time if "cycles" in name else growth(*accesses)))
+        name: round(count * own.get(name, time if "cycles" in name else growth(Traffic.SECTORS)))
         for name, count in run.counts.items()
     }
 
@@ -85,24 +87,23 @@ def extrapolate(
     sample = launch.sample
     assert sample
     part, blocks, each = _plan(point, launch, sample, is_warm=point.l2_warm or number > 0)
-    whole = np.zeros((len(program.sites), len(Cause)), np.int64)
+    whole = np.zeros((len(program.sites), PROFILE_COLUMNS), np.int64)
     run = Machine(point, program, part).run(launch, blocks * part.cores, (), whole, timed=True)
     cycles, own = float(run.cycles), slice(*sample.code)
     if blocks < each:
         rate = _steady_rate(run, concurrent_blocks(point, launch) * part.cores)
         cycles += (each - blocks) * run.counts["issued"] / blocks / rate
-    profile, operations = whole[own].astype(float), program.sites["operation"][own]
-    issued, expected = (
-        profile[:, Cause.ISSUING],
-        program.expected[sample.expected :][: len(profile)],
-    )
+    profile, causes = whole[own].astype(float), slice(len(Cause))
+    issued = profile[:, Cause.ISSUING]
+    expected = program.expected[sample.expected :][: len(profile)]
     # A warp's end is no instruction, so it is not among those expected.
     ends = launch.blocks / len(run.times)
     scaled = profile * np.where(expected > 0, expected / np.maximum(issued, 1), ends)[:, None]
-    unseen = (issued == 0) * expected * profile.sum() / issued.sum()
-    scaled[:, Cause.ISSUING] += unseen
-    cycles *= scaled.sum() / launch.blocks / (profile.sum() / len(run.times))
-    by_operation = np.bincount(operations, issued, len(Operation)).astype(float)
-    counts = _counts(launch, run, part, cycles / run.cycles * part.scale, by_operation)
+    # An operation that the sample lacks is taken to be like the others.
+    waited = profile[:, causes].sum()
+    scaled[:, Cause.BUSY_PIPE] += (issued == 0) * expected * waited / issued.sum()
+    cycles *= scaled[:, causes].sum() / waited / ends
+    is_store = program.sites["operation"][own] == Operation.STORE
+    counts = _counts(run, part, cycles / run.cycles * part.scale, profile, scaled, is_store)
     least = max(bounds.busy_cycles(point, launch, counts).values())
-    return Run(round(max(cycles, least)), counts, run.times), scaled
+    return Run(round(max(cycles, least)), counts, run.times), scaled[:, causes]

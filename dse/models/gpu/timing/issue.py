@@ -56,6 +56,7 @@ def _enter_pipe(gpu: Record, core: Record, unit: int, number: int, current: Reco
     instruction.at, instruction.warp, instruction.slot = gpu.now + _MEMORY_STAGES, number, slot
     instruction.operation, instruction.count, instruction.unit = operation, current.count, unit
     instruction.cycles = max(current.passes * gpu.bank_interval, gpu.memory_interval)
+    instruction.code = current.code
     core.queued[unit] += 1
     instruction.transaction = warp.transaction
     warp.transaction += current.count
@@ -144,7 +145,7 @@ def run_schedulers(
                 current = steps[warp.step]
                 if len(profile):
                     before = steps[warp.step - 1]
-                    profiling.charge(gpu.now, warp, before, current, profile[current.code])
+                    profiling.charge(gpu, warp, before, current, profile[current.code])
                 if current.operation == Operation.END:
                     _retire(gpu, core, number, times)
                     block = core.blocks[warp.block]

@@ -4,7 +4,8 @@ from dse.models.gpu.parameters import MAX_L1_LATENCY, MAX_WARPS
 from dse.models.gpu.timing import buffer, caches, crossbar, warps
 from dse.models.gpu.timing.caches import Outcome
 from dse.models.gpu.timing.crossbar import Purpose
-from dse.models.jit import Record, Records, i64, inlined
+from dse.models.gpu.timing.records import Traffic
+from dse.models.jit import Record, Records, count_bits, i64, inlined
 from dse.models.memory import fifo
 from dse.models.memory.sentinels import NONE
 from dse.models.simt.ptx.operations import CODE_LINE, LOCAL_LINE, Operation
@@ -75,7 +76,7 @@ def _pass_on(
         access = fifo.push(core.l1_queue)
         access.at, access.ticket = gpu.now + gpu.l1_latency, waiter
         access.line, access.sectors, access.whole = line, sectors, transaction.whole
-        access.writes = operation == Operation.STORE
+        access.writes, access.code = operation == Operation.STORE, instruction.code
     return True
 
 
@@ -95,7 +96,7 @@ def _store(gpu: Record, core: Record, array: Records, held: Records, access: Rec
 
 
 @inlined
-def run_l1(gpu: Record, core: Record, array: Records, held: Records, steps: Records) -> None:
+def run_l1(gpu: Record, core: Record, array: Records, held: Records, steps: Records, profile: Records) -> None:
     """Look up the oldest access, which has spent L1's latency in the queue."""
     access = fifo.head(core.l1_queue)
     line, sectors, waiter = access.line, access.sectors, access.ticket
@@ -117,6 +118,8 @@ def run_l1(gpu: Record, core: Record, array: Records, held: Records, steps: Reco
         core.l1_blocked = True  # until a reply comes or a request leaves
         return
     core.l1_queue.popped += 1
+    if len(profile) and (outcome == Outcome.MISS or access.writes):
+        profile[access.code, Traffic.SECTORS.value] += count_bits(sectors)
     gpu.counts.global_loads += not access.writes
     gpu.counts.l1_accesses += reaches_l1
     gpu.counts.l1_misses += reaches_l1 and outcome == Outcome.MISS

@@ -13,7 +13,7 @@ from dse.models.gpu.parameters import MAX_WARPS, GpuParameters
 from dse.models.gpu.timing import engine, records
 from dse.models.gpu.timing.crossbar import CHUNK_LINES
 from dse.models.gpu.timing.issue import TICKS
-from dse.models.gpu.timing.records import ONE, Cause, Pipe
+from dse.models.gpu.timing.records import ONE, PROFILE_COLUMNS, Pipe
 from dse.models.memory import dram, tags
 from dse.models.simt.execution import Buffer, Launch
 from dse.models.simt.instructions import GLOBAL_BASE
@@ -31,7 +31,7 @@ _OWN_PIPES = {
     **dict.fromkeys(map(_O, range(_O.DOUBLE_ADD, _O.SPECIAL)), Pipe.DOUBLE),
     _O.TENSOR: Pipe.TENSOR,
 }
-NO_PROFILE = np.zeros((0, len(Cause)), np.int64)
+NO_PROFILE = np.zeros((0, PROFILE_COLUMNS), np.int64)
 
 
 def pipe_use(point: GpuParameters, operation: Operation) -> tuple[Pipe, float]:

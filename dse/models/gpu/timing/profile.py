@@ -1,14 +1,14 @@
 """Charges the cycles since a warp last issued to the operation that it issues now, by cause."""
 
-from dse.models.gpu.timing.records import Cause
+from dse.models.gpu.timing.records import Cause, Traffic
 from dse.models.jit import Record, Records, i64, step
-from dse.models.simt.ptx.operations import WINDOW, Operation
+from dse.models.simt.ptx.operations import READY, WINDOW, Operation
 
 
 @step
-def charge(now: int, warp: Record, before: Record, current: Record, row: Records) -> None:
+def charge(gpu: Record, warp: Record, before: Record, current: Record, row: Records) -> None:
     """`before` is the step before `current`, and `row` the profile's for the latter."""
-    latest = i64(current.result)
+    now, latest = gpu.now, i64(current.result)
     for slot in (current.a, current.b, current.c):
         latest = i64(slot) if warp.result_at[slot] > warp.result_at[latest] else latest
     cause, operands_at = Cause.ARITHMETIC.value, warp.result_at[latest]
@@ -26,6 +26,10 @@ def charge(now: int, warp: Record, before: Record, current: Record, row: Records
     row[Cause.BUSY_PIPE.value] += now - operands_at
     row[Cause.ISSUING.value] += 1
     warp.issued_at = now
-    if current.operation > Operation.END and current.result < 2 * WINDOW:
+    if current.operation > Operation.END:
+        held = max(current.passes * gpu.bank_interval, gpu.memory_interval)
+        row[Traffic.PIPE_CYCLES.value] += max(held, (current.count + gpu.lookups - 1) // gpu.lookups)
+        row[Traffic.TRANSACTIONS.value] += current.count
+    if current.operation > Operation.END and current.result < READY:
         bit = 1 << current.result % WINDOW
         warp.far = warp.far | bit if current.operation >= Operation.LOAD else warp.far & ~bit

@@ -47,6 +47,17 @@ class Cause(IntEnum):
     BUSY_PIPE = auto()  # or another warp issued
 
 
+class Traffic(IntEnum):
+    """Its further columns: what an access asked of the memories."""
+
+    PIPE_CYCLES = len(Cause)
+    TRANSACTIONS = auto()
+    SECTORS = auto()  # of L2
+
+
+PROFILE_COLUMNS = len(Cause) + len(Traffic)
+
+
 class Index(IntEnum):
     LINEAR = 0
     HASH = auto()
@@ -149,8 +160,8 @@ _WARP = _record(
 )
 _BARRIER = _record("waiting arrived expected")
 _BLOCK = _record("number warps live awaited dispatched_at", ("barriers", _BARRIER, (BARRIERS,)))
-_INSTRUCTION = _record("at warp slot operation transaction count cycles unit")
-_ACCESS = _record("at ticket line sectors whole writes")
+_INSTRUCTION = _record("at warp slot operation transaction count cycles unit code")
+_ACCESS = _record("at ticket line sectors whole writes code")
 _RANGE = _record("line last block")
 
 CORE = _record(

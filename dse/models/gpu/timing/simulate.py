@@ -11,7 +11,7 @@ from dse.models.gpu.analyser.rows import Row
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing.extrapolation import extrapolate
 from dse.models.gpu.timing.machine import NO_PROFILE, Machine, Run
-from dse.models.gpu.timing.records import Cause
+from dse.models.gpu.timing.records import PROFILE_COLUMNS, Cause
 from dse.models.simt.ptx.streams import Program
 
 
@@ -56,12 +56,12 @@ def simulate(
             total[slice(*launch.sample.code)] += profile * (1 + repeats[number]) if timed else 0
             runs.append(run)
         else:
-            whole, own = whole or Machine(point, program), np.zeros_like(total, np.int64)
+            whole, own = whole or Machine(point, program), np.zeros((len(total), PROFILE_COLUMNS), np.int64)
             whole.copy_in(launch.copied)
             runs.append(
                 whole.run(launch, launch.blocks, rows, own if timed else NO_PROFILE, timed=timed)
             )
-            total += own * (1 + repeats[number])
+            total += own[:, : len(Cause)] * (1 + repeats[number])
         counts.update(runs[-1].counts)
     runs = [replace(run, cycles=run.cycles + overhead(point)) for run in runs]
     return Result(runs, dict(counts), total)

@@ -28,7 +28,7 @@ from dse.models.simt.ptx.operations import (
 
 ROOM = 2 * MAX_TRANSACTIONS  # steps or transactions that one instruction can need
 _TRACED = Scratch.TRACED.value
-_WIDEST_RETURN = 8  # bytes that a lane can be given in one pass, even if all lanes want the same
+_MOST_PASSES = 255
 
 
 @inlined
@@ -63,6 +63,38 @@ def _gather(machine: Record, rows: Records, mask: int, size: int, is_atomic: boo
 
 
 @step
+def _in_pairs(rows: Records, mask: int, distance: int) -> bool:
+    """Whether each lane wants what the lane that far from it does."""
+    for lane in range(WARP_WIDTH):
+        both = mask >> lane & mask >> (lane ^ distance) & 1
+        if both and rows[scratch(_TRACED, lane)] != rows[scratch(_TRACED, lane ^ distance)]:
+            return False
+    return True
+
+
+@step
+def _passes(
+    machine: Record, rows: Records, micro: Record, mask: int, size: int, is_atomic: bool
+) -> int:
+    """A current core takes as many lanes at a time as the banks could fill with different data.
+
+    A load from shared memory takes twice as many, if neighbouring lanes want the same. An atomic
+    reads and then writes, for each lane in turn.
+    """
+    lanes, merges, total = WARP_WIDTH, not is_atomic or machine.sectored == 0, 0
+    if machine.sectored and size > WORD:
+        can_pair = micro.op == Op.LOAD and machine.space == Space.SHARED
+        is_paired = can_pair and (_in_pairs(rows, mask, 1) or _in_pairs(rows, mask, 2))
+        lanes = min(max(machine.banks * WORD // size, 1) * (2 if is_paired else 1), WARP_WIDTH)
+    for first in range(0, WARP_WIDTH, lanes):
+        group = mask & ((1 << lanes) - 1) << first
+        if group:
+            place, banks = _TRACED * WARP_WIDTH, machine.banks
+            total += coalescer.bank_passes(machine.coalescer, rows, place, group, size, banks, merges)
+    return min(total if merges else 2 * total, _MOST_PASSES)
+
+
+@step
 def _access(
     machine: Record, rows: Records, transactions: Records, micro: Record, mask: int, operation: int
 ) -> int:
@@ -73,11 +105,7 @@ def _access(
     if not mask or space == Space.NONE:
         return Operation.MOVE.value
     if space == Space.SHARED or (machine.sectored and space == Space.GLOBAL and not is_atomic):
-        merges = not (is_atomic and machine.sectored)
-        first, banks = _TRACED * WARP_WIDTH, machine.banks
-        machine.passes = coalescer.bank_passes(segments, rows, first, mask, size, banks, merges)
-        if machine.sectored and micro.op < Op.LOAD_TILE:
-            machine.passes = max(machine.passes, size // _WIDEST_RETURN) * (1 + is_atomic)
+        machine.passes = _passes(machine, rows, micro, mask, size, is_atomic)
     if space == Space.SHARED:
         stores = operation == Operation.STORE
         return Operation.SHARED_STORE.value if stores else Operation.SHARED_LOAD.value
