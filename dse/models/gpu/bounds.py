@@ -37,7 +37,7 @@ def busy_cycles(
             busy[name] = busy.get(name, 0) + launch.issues[operation] * cycles / units
     slices = point.dram_channels * point.l2_slices_per_channel
     return busy | {
-        "L1 and shared memory": counts["memory_pipe_cycles"] / cores,
+        "L1 and shared memory": (counts["memory_pipe_cycles"] + counts["fill_cycles"]) / cores,
         "L2": counts["l2_accesses"] * SECTOR / point.l2_width / slices,
         "DRAM": dram_bytes(point, counts) / point.dram_bandwidth * point.clock,
     }

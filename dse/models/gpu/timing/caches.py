@@ -5,7 +5,7 @@ from enum import IntEnum
 from dse.models.gpu.timing import crossbar, warps
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import Index
-from dse.models.jit import Record, Records, lowest_bit, step
+from dse.models.jit import Record, Records, count_bits, lowest_bit, step
 from dse.models.memory import controller
 from dse.models.memory.sentinels import NONE
 
@@ -78,7 +78,12 @@ def write(gpu: Record, core: Record, array: Records, line: int, sectors: int, wh
 def fill(gpu: Record, core: Record, array: Records, ticket: int, steps: Records) -> None:
     index = ticket >> 4
     tag = array[index]
-    core.l1_lines -= index - core.tags_at < gpu.constant.offset  # L1's tags come first
+    is_l1 = index - core.tags_at < gpu.constant.offset  # L1's tags come first
+    core.l1_lines -= is_l1
+    if is_l1 and gpu.l1.sectored:  # the banks take two sectors in a pass, and serve no warp then
+        cycles = (count_bits(ticket & 15) + 1) // 2 * gpu.bank_interval
+        core.pipe_at = max(core.pipe_at, gpu.now) + cycles
+        gpu.counts.fill_cycles += cycles
     core.l1_blocked = False
     waiter = controller.fill(tag, core.mshrs, ticket & 15)
     while waiter != NONE:

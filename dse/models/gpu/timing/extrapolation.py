@@ -67,6 +67,7 @@ def _counts(
     own = {
         "issued": growth(Cause.ISSUING),
         "memory_pipe_cycles": growth(Traffic.PIPE_CYCLES),
+        "fill_cycles": growth(Traffic.SECTORS, ~is_store),
         **dict.fromkeys(("l1_accesses", "global_loads"), growth(Traffic.TRANSACTIONS)),
         "dram_reads": growth(Traffic.SECTORS, ~is_store) / part.load,
         "dram_writes": growth(Traffic.SECTORS, is_store) / part.load,

@@ -89,7 +89,7 @@ def _record(numbers: str, *others: tuple[object, ...]) -> np.dtype[np.void]:
 COUNTS = _record(
     "global_loads l1_accesses l1_misses l2_accesses l2_misses "
     "buffer_hits lines_placed lines_read prefetch_requests block_wait flits issued "
-    "memory_pipe_cycles "
+    "memory_pipe_cycles fill_cycles "
     # Cycles in which a core issued nothing, summed over the cores that held a block.
     "memory_stall_cycles prefetch_stall_cycles fetch_stall_cycles pipeline_stall_cycles busy_cycles"
 )
