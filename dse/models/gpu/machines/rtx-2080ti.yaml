@@ -2,7 +2,9 @@ title: NVIDIA GeForce RTX 2080 Ti
 machine: v100  # which names the sources. Its latencies stand in for this card's.
 compute_capability: 7.5
 cores: 68  # [query]
-clock: 1635 MHz  # [query]: the median of five cards, from 1,545 to 1,650
+# A GeForce runs far above the clock that it reports. In krrishnarraj/clpeak's results, one that
+# reports 1,650 MHz does 16,910 Gflop/s with its 4,352 lanes.
+clock: 1940 MHz
 
 threads_per_core: 1024  # [sim], of an RTX 2060, as are the next four
 blocks_per_core: 16

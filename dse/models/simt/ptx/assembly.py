@@ -251,7 +251,7 @@ class _FunctionAssembler:
             try:
                 if each.opcode == "call":
                     self._call(block, each)
-                elif each.opcode not in ("label", "turn"):
+                elif each.opcode not in ("label", "pragma", "turn"):
                     self._statement(block, each)
             except (KeyError, ValueError, TypeError, IndexError, StopIteration):
                 raise refuse(each) from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dse.models.simt.compiler.program import Kernel
 from dse.models.simt.ptx import flow, literal
-from dse.models.simt.ptx.ptxas import scheduling, shaping, spilling
+from dse.models.simt.ptx.ptxas import scheduling, shaping, spilling, unrolling
 from dse.models.simt.ptx.ptxas.selection import Selection
 from dse.models.simt.ptx.statements import Declaration, Function
 from dse.models.simt.target import Target
@@ -15,6 +15,7 @@ REGISTER_FILE = 65536
 _RESERVED = 3  # the stack pointer, and two that ptxas adds to its count
 _FREE = 32  # ptxas spends up to this many freely, since they cost it no occupancy
 _AHEAD = 8  # and otherwise a few, on loads that it issues early
+_REWRITES = shaping.promoted, shaping.straightened, unrolling.unrolled, shaping.predicated
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def cost(
     """`kernel` is the one that `function` is, or is called by."""
     function = replace(function, registers=dict(function.registers), frame=dict(function.frame))
     if target.assembled:
-        for rewrite in (shaping.promoted, shaping.straightened, shaping.predicated):
+        for rewrite in _REWRITES:
             function = replace(function, statements=rewrite(function))
         function = replace(function, statements=shaping.vectorised(function, variables))
     blocks, selection = flow.basic_blocks(function), Selection(function, target.architecture)

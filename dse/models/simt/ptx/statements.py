@@ -38,7 +38,7 @@ SPACES = ("global", "shared", "local", "const", "param")
 ACCESSES = frozenset({"ld", "ldu", "st", "atom", "red", "cp", "ldmatrix", "stmatrix"})
 JUMPS = frozenset({"bra", "brx", "ret", "exit", "trap"})
 _NO_RESULT = JUMPS | {
-    *("st", "red", "cp", "stmatrix", "call", "label", "membar", "fence", "turn"),
+    *("st", "red", "cp", "stmatrix", "call", "label", "membar", "fence", "turn", "pragma"),
     *("prefetch", "prefetchu", "nanosleep", "pmevent", "brkpt", "griddepcontrol"),
 }
 CARRY = "%carry"

@@ -161,6 +161,8 @@ class _Parser:
             self.function.tables[next(statements.pop().symbols)] = re.findall(r"[\w$]+", text)[1:]
             return
         if text.startswith((".pragma", ".alias")):
+            if self.scopes and "nounroll" in text:
+                statements.append(Statement("pragma", [], self.place))
             return
         for each in _declarations(text):
             scope = self.scopes[-1] if self.scopes else _Scope("", 0)

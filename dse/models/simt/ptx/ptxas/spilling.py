@@ -60,9 +60,10 @@ def spill(
     ]
     if not totals or not stores + loads:
         return
-    least = min(room, max(total for _, total in totals) * 9 // 10)
+    most = max(total for _, total in totals)
+    least = min(room, most * 9 // 10)
     crowded = [each for each, total in totals if total >= least]
-    slots = max(min(stores, loads), 1)
+    slots = max(min(stores, loads, most - least), 1)
     function.frame[_AREA] = Declaration(_AREA, "local", "b32", slots, 4)
     stored, loaded = _spread(stores, crowded), _spread(loads, crowded)
     for block in blocks:
