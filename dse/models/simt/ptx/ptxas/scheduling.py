@@ -16,6 +16,7 @@ from dse.models.simt.ptx.statements import ACCESSES, JUMPS, Link, Statement
 # What the assembler expects, in cycles. It does not know the machine's caches.
 _ARITHMETIC, _SLOW, _NEAR, _FAR = 4, 20, 30, 300
 _SLACK = 4  # words that it can always find, by computing a value again
+_Value = tuple[str, int]  # a register, and the statement that wrote it
 _WRITABLE = ("global", "shared", "local", "param")
 _FENCES = frozenset({"bar", "barrier", "membar", "fence", "call"})
 
@@ -37,7 +38,7 @@ def _memory(statement: Statement) -> tuple[Sequence[str], Sequence[str]]:
     """The spaces that it reads and those that it writes, as if they were registers."""
     opcode, space = statement.opcode, statement.form.space
     if opcode in _FENCES or opcode == "cp" or "%clock" in "".join(statement.symbols):
-        return (), _WRITABLE
+        return (), (*_WRITABLE, "const")
     if opcode not in ACCESSES and not (opcode == "wmma" and statement.address):
         return (), ()
     spaces = (space,) if space else _WRITABLE
@@ -46,7 +47,7 @@ def _memory(statement: Statement) -> tuple[Sequence[str], Sequence[str]]:
     if opcode.startswith("ld") or statement.has("load"):
         if statement.has("volatile", "relaxed"):
             return spaces, ("volatile",)
-        return (() if statement.has("nc") else spaces), ()
+        return (("const",) if statement.has("nc") else spaces), ()
     return (), spaces
 
 
@@ -71,29 +72,29 @@ def _edges(code: Sequence[Statement]) -> Iterator[tuple[int, int, int]]:
 
 
 class _Pressure:
-    def __init__(self, block: Block, words: Words) -> None:
-        self.words, self.kept = words, block.live_out
-        self.left = Counter(name for each in block.statements for name in set(each.reads))
-        self.live = set(block.live_in)
-        self.total = sum(map(words, self.live))
+    """The words that are live. A register that is written again holds another value."""
 
-    def _freed(self, each: Statement) -> list[str]:
-        last = (name for name in set(each.reads) if self.left[name] == 1)
-        return [name for name in last if name not in self.kept and name in self.live]
+    def __init__(self, block: Block, words: Words) -> None:
+        latest = {name: (name, -1) for name in block.live_in}
+        self.words, self.total = words, sum(map(words, latest))
+        self.reads: dict[Statement, set[_Value]] = {}
+        self.writes: dict[Statement, list[_Value]] = {}
+        for index, each in enumerate(block.statements):
+            names = each.reads if each.kills else each.reads + each.writes
+            self.reads[each] = {latest[name] for name in names if name in latest}
+            self.writes[each] = [(name, index) for name in each.writes]
+            latest |= {value[0]: value for value in self.writes[each]}
+        self.left = Counter(value for values in self.reads.values() for value in values)
+        self.left.update(latest[name] for name in block.live_out if name in latest)
 
     def growth(self, each: Statement) -> int:
-        new = sum(self.words(name) for name in each.writes if name not in self.live)
-        return new - sum(map(self.words, self._freed(each)))
+        made = (value for value in self.writes[each] if self.left[value])
+        freed = (value for value in self.reads[each] if self.left[value] == 1)
+        return sum(self.words(name) for name, _ in made) - sum(self.words(n) for n, _ in freed)
 
     def take(self, each: Statement) -> None:
-        for name in self._freed(each):
-            self.live.remove(name)
-            self.total -= self.words(name)
-        self.left.subtract(set(each.reads))
-        for name in each.writes:
-            if name not in self.live and (self.left[name] or name in self.kept):
-                self.live.add(name)
-                self.total += self.words(name)
+        self.total += self.growth(each)
+        self.left.subtract(self.reads[each])
 
 
 def schedule(block: Block, words: Words, room: int) -> list[Statement]:

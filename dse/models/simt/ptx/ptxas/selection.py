@@ -55,17 +55,27 @@ class Selection:
         self.absorbed: dict[Statement, Statement] = {}  # by the statement that absorbs it
         self.free: set[Statement] = set()
         self.constants: set[str] = set()
+        # Integers that follow from the launch and the block alone. They lie in uniform registers,
+        # or are worked out again where they are needed.
+        self.uniform: set[str] = set()
         for each in function.statements:
             self._fuse(each)
         for each in function.statements:
             each.routine = () if each in self.free else self._routine(each)
             is_constant = not each.routine and self.constants.issuperset(each.reads)
-            if is_constant and all(map(self.uses.only_writer, each.writes)):
-                self.constants.update(each.writes)
+            if all(map(self.uses.only_writer, each.writes)):
+                self.constants.update(each.writes if is_constant else ())
+                self.uniform.update(each.writes if is_constant or self._is_uniform(each) else ())
+
+    def _is_uniform(self, each: Statement) -> bool:
+        is_own = any(name.startswith(("%tid", "%lane", "%warpid")) for name in each.symbols)
+        return self._is_low(each) and not is_own and self.uniform.issuperset(each.reads)
 
     def words(self, register: str) -> int:
         """Of the register file."""
-        if register in self.constants or self.function.registers.get(register) == 1:
+        if register in self.uniform or self.function.registers.get(register) == 1:
+            return 0
+        if self.uses.only_writer(register) in self.free:
             return 0
         return 1 + (register in self.wide)
 

@@ -1,6 +1,8 @@
 """How many registers a function needs, and the traffic of those that do not fit."""
 
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate
 
 from dse.models.simt.ptx.flow import Block
 from dse.models.simt.ptx.operations import Operation
@@ -38,17 +40,18 @@ def peak(blocks: Sequence[Block], words: Words) -> int:
     return max((total for block in blocks for _, total in pressures(block, words)), default=0)
 
 
-def _spread(count: int, among: Sequence[Statement]) -> dict[Statement, list[int]]:
+def _spread(count: int, weights: Mapping[Statement, int]) -> dict[Statement, list[int]]:
+    among, sums = list(weights), list(accumulate(weights.values()))
     chosen: dict[Statement, list[int]] = {}
     for number in range(count):
-        chosen.setdefault(among[number * len(among) // count], []).append(number)
+        chosen.setdefault(among[bisect(sums, number * sums[-1] // count)], []).append(number)
     return chosen
 
 
 def spill(
     function: Function, blocks: Sequence[Block], words: Words, room: int, stores: int, loads: int
 ) -> None:
-    """Add `stores` and `loads` of a word, evenly over the statements that lack `room` most.
+    """Add `stores` and `loads` of a word, over the statements as far as they lack `room`.
 
     The values stay in their registers, so these only cost time.
     """
@@ -62,7 +65,7 @@ def spill(
         return
     most = max(total for _, total in totals)
     least = min(room, most * 9 // 10)
-    crowded = [each for each, total in totals if total >= least]
+    crowded = {each: total + 1 - least for each, total in totals if total >= least}
     slots = max(min(stores, loads, most - least), 1)
     function.frame[_AREA] = Declaration(_AREA, "local", "b32", slots, 4)
     stored, loaded = _spread(stores, crowded), _spread(loads, crowded)
