@@ -62,7 +62,9 @@ def run_row(folder: Path, table: str, row: dict[str, Any]) -> dict[str, Any]:
         used = {"all_seconds": cpu_seconds() - began}
         if table in BASE_CLOCKS:
             slower = sampled | {"clock": BASE_CLOCKS[table]}
-            used["base_seconds"] = evaluate_points("gpu", [slower], Path(name) / "store")[0].get("seconds")
+            used["base_seconds"] = evaluate_points("gpu", [slower], Path(name) / "store")[0].get(
+                "seconds"
+            )
     used["gigabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     return row | {f"our_{name}": ours.get(name) for name in KEPT} | used
 

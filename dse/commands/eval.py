@@ -21,6 +21,7 @@ from dse.study.study import Limits
 from dse.workflow.project import CONFIG, Project
 from dse.workflow.steps import FEW_COLLECTIONS
 
+_LONG_SECONDS = 20
 _NOTABLE_SECONDS = 2.0
 
 
@@ -37,9 +38,9 @@ def _write(folder: Path, command: str, details: Sequence[Detail]) -> None:
             (folder / Path(item.name).name).write_text(item.text, encoding="utf-8")
 
 
-def _narrator(worker: Worker) -> Callable[[], None]:
+def _narrator(worker: Worker, advice: str) -> Callable[[], None]:
     """Says what takes the time, once it has gone on for a while."""
-    said, last, since = set[str](), "", 0.0
+    said, last, since, began = {""}, "", 0.0, time.monotonic()
 
     def tick() -> None:
         nonlocal last, since
@@ -49,6 +50,9 @@ def _narrator(worker: Worker) -> Callable[[], None]:
         elif doing not in said and time.monotonic() - since >= _NOTABLE_SECONDS:
             said.add(doing)
             print(f"dse: {doing}", file=sys.stderr, flush=True)
+        if advice not in said and time.monotonic() - began >= _LONG_SECONDS:
+            said.add(advice)
+            print(f"dse: {advice}", file=sys.stderr, flush=True)
 
     return tick
 
@@ -56,11 +60,12 @@ def _narrator(worker: Worker) -> Callable[[], None]:
 def main(model: str, settings: Sequence[str], detail: Path | None, folder: Path) -> int:
     gc.set_threshold(FEW_COLLECTIONS)
     space, points = loose_points(model, [read_words(settings)], "eval", folder)
+    point = space.signature.build(next(iter(space.values(points))))
     store = Project.here().store
     if not (CONFIG.exists() or store.exists()):
         store = cache_folder() / "store"  # prepared work is kept, but not littered here
     with Worker(space.signature, store, Limits(space.signature.model.timeout)) as worker:
-        worker.tick = _narrator(worker)
+        worker.tick = _narrator(worker, space.signature.model.advice(point))
         evaluation = Evaluation(space, points, worker)
         (row,) = evaluation.rows()
         finite = {

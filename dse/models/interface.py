@@ -161,6 +161,10 @@ class Model(Generic[P]):
         """What the point needs. `prepared` is its artefact's folder, if that exists yet."""
         return Demand()
 
+    def advice(self, point: P) -> str:
+        """What would make the point quicker, for a user who has been kept waiting."""
+        return ""
+
     def affinity(self, point: P) -> str:
         """Points of one preparation that are equal in this share work, and are kept together."""
         return ""

@@ -24,7 +24,7 @@ _SECONDS, _SEARCH_RUNS = 3e-7, 16
 
 
 class Gpu(Model[GpuParameters]):
-    help = "A GPU that runs CUDA and OpenCL kernels, with statically predicted block prefetching"
+    help = "A GPU from Fermi to Hopper that runs CUDA, OpenCL and PTX, with block prefetching"
     parameters = GpuParameters
     metrics = METRICS
     headline = ("cycles", "speedup")
@@ -78,6 +78,10 @@ class Gpu(Model[GpuParameters]):
         runs = _SEARCH_RUNS if point.prefetches and point.prefetch_rows == "best" else 1
         return Demand(seconds=0.005 + runs * _SECONDS * _instructions(prepared))
 
+    def advice(self, point: GpuParameters) -> str:
+        is_possible = point.sample == "off" and not point.prefetches
+        return "sample=auto runs only enough of a long launch to time it" * is_possible
+
     def affinity(self, point: GpuParameters) -> str:
         return point.baseline_key()
 
@@ -111,9 +115,10 @@ class Gpu(Model[GpuParameters]):
 
     def summarise(self, table: pd.DataFrame) -> Sequence[Detail]:
         from dse.models.cost.pricing import caveats
+        from dse.models.gpu.origins import origins
         from dse.models.gpu.summary import summarise
 
-        return [*summarise(table), *caveats(table)]
+        return [*summarise(table), *origins(table), *caveats(table)]
 
 
 @lru_cache(maxsize=256)

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.gpu_reference import ROOT, SUITES, compare, directions
 from dse.models.detail import Chart, Finding
-from dse.models.gpu.model import Gpu
+from dse.models.gpu.summary import summarise
 
 
 @pytest.fixture(scope="module")
@@ -47,11 +47,11 @@ def test_a_suites_summary_gives_its_classes_or_its_speedups_with_slowdowns(evalu
         for name in ("hotspot", "histogram")
     ]
     table = pd.DataFrame(evaluate_all("gpu", points))
-    chart, finding = Gpu().summarise(table[:2])
+    chart, finding = summarise(table[:2])
     assert sum(chart.data["indexes"]) == 5
     assert "80% under the published rules" in finding.text  # all but the histogram's loop
 
-    finding, chart = Gpu().summarise(table)
+    finding, chart = summarise(table)
     assert isinstance(finding, Finding) and isinstance(chart, Chart)
     hotspot = table["speedup"][2]
     assert f"R-Machine {hotspot**0.5 - 1:+.0%} (slower: hotspot {hotspot - 1:+.0%})" in finding.text

@@ -55,7 +55,11 @@ def _steady_rate(run: Run, wave: int) -> float:
 
 
 def _counts(
-    run: Run, part: Part, time: float, profile: NDArray[np.float64], scaled: NDArray[np.float64],
+    run: Run,
+    part: Part,
+    time: float,
+    profile: NDArray[np.float64],
+    scaled: NDArray[np.float64],
     is_store: NDArray[np.bool_],
 ) -> dict[str, int]:
     """Each count grows as what causes it does. `scaled` is `profile` for the whole launch."""
@@ -73,7 +77,9 @@ def _counts(
         "dram_writes": growth(Traffic.SECTORS, is_store) / part.load,
     }
     bursts = {name: run.counts[name] for name in ("dram_reads", "dram_writes")}
-    own["dram_activates"] = sum(own[name] * n for name, n in bursts.items()) / max(sum(bursts.values()), 1)
+    own["dram_activates"] = sum(own[name] * n for name, n in bursts.items()) / max(
+        sum(bursts.values()), 1
+    )
     return {
         name: round(count * own.get(name, time if "cycles" in name else growth(Traffic.SECTORS)))
         for name, count in run.counts.items()

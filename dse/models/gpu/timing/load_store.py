@@ -96,7 +96,9 @@ def _store(gpu: Record, core: Record, array: Records, held: Records, access: Rec
 
 
 @inlined
-def run_l1(gpu: Record, core: Record, array: Records, held: Records, steps: Records, profile: Records) -> None:
+def run_l1(
+    gpu: Record, core: Record, array: Records, held: Records, steps: Records, profile: Records
+) -> None:
     """Look up the oldest access, which has spent L1's latency in the queue."""
     access = fifo.head(core.l1_queue)
     line, sectors, waiter = access.line, access.sectors, access.ticket

@@ -28,7 +28,9 @@ def charge(gpu: Record, warp: Record, before: Record, current: Record, row: Reco
     warp.issued_at = now
     if current.operation > Operation.END:
         held = max(current.passes * gpu.bank_interval, gpu.memory_interval)
-        row[Traffic.PIPE_CYCLES.value] += max(held, (current.count + gpu.lookups - 1) // gpu.lookups)
+        row[Traffic.PIPE_CYCLES.value] += max(
+            held, (current.count + gpu.lookups - 1) // gpu.lookups
+        )
         row[Traffic.TRANSACTIONS.value] += current.count
     if current.operation > Operation.END and current.result < READY:
         bit = 1 << current.result % WINDOW

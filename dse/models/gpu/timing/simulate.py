@@ -56,7 +56,10 @@ def simulate(
             total[slice(*launch.sample.code)] += profile * (1 + repeats[number]) if timed else 0
             runs.append(run)
         else:
-            whole, own = whole or Machine(point, program), np.zeros((len(total), PROFILE_COLUMNS), np.int64)
+            whole, own = (
+                whole or Machine(point, program),
+                np.zeros((len(total), PROFILE_COLUMNS), np.int64),
+            )
             whole.copy_in(launch.copied)
             runs.append(
                 whole.run(launch, launch.blocks, rows, own if timed else NO_PROFILE, timed=timed)

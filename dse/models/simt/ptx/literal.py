@@ -53,7 +53,9 @@ def operation(statement: Statement) -> Operation:
 
 def routine(statement: Statement, function: Function) -> Routine:
     opcode = statement.opcode
-    if opcode in ("label", "pragma") or (opcode in ("bar", "barrier") and not statement.has("warp")):
+    if opcode in ("label", "pragma") or (
+        opcode in ("bar", "barrier") and not statement.has("warp")
+    ):
         return ()  # the executor records a barrier once all of a warp's lanes have come
     if opcode == "math":
         return library.routine(statement)

@@ -90,7 +90,9 @@ def _passes(
         group = mask & ((1 << lanes) - 1) << first
         if group:
             place, banks = _TRACED * WARP_WIDTH, machine.banks
-            total += coalescer.bank_passes(machine.coalescer, rows, place, group, size, banks, merges)
+            total += coalescer.bank_passes(
+                machine.coalescer, rows, place, group, size, banks, merges
+            )
     return min(total if merges else 2 * total, _MOST_PASSES)
 
 

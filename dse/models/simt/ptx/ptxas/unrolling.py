@@ -43,7 +43,10 @@ def _evaluate(each: Statement, known: dict[str, int]) -> None:
 
 def _turns(block: flow.Block, body: Sequence[Statement], uses: flow.Uses) -> int:
     """0 if they are not fixed."""
-    before, branch = [each for each in block.predecessors if each is not block], block.statements[-1]
+    before, branch = (
+        [each for each in block.predecessors if each is not block],
+        block.statements[-1],
+    )
     if len(before) != 1:
         return 0
     known: dict[str, int] = {}
@@ -90,14 +93,18 @@ class _Copier:
             self.names[name] = f"{name}#{len(self.registers)}"
             self.registers[self.names[name]] = self.registers[name]
         kinds = [type(one) for one in sources]
-        is_sum = each.opcode == "add" and kinds == [str, int] and each.form.modifiers == (each.type,)
+        is_sum = (
+            each.opcode == "add" and kinds == [str, int] and each.form.modifiers == (each.type,)
+        )
         if each.type not in FLOATS and (is_sum or (each.opcode == "mov" and kinds == [str])):
             base, offset = self.sums.get(str(sources[0]), (str(sources[0]), 0))
             offset += sum(one for one in sources if isinstance(one, int))
             if isinstance(each.operands[0], str):
                 self.sums[self.names[each.operands[0]]] = base, offset
                 sources = [base, offset] if is_sum else sources
-        return Statement(each.name, [*map(self.renamed, each.operands[:results]), *sources], each.place)
+        return Statement(
+            each.name, [*map(self.renamed, each.operands[:results]), *sources], each.place
+        )
 
 
 def _needed(code: Sequence[Statement]) -> list[Statement]:
