@@ -21,6 +21,8 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 _CHECKED: dict[str, Any] = {"_nrt": True, "error_model": "python", "boundscheck": True}
 # Numba's `int` keeps an unsigned type, which then makes floats of mixed sums.
 i64: Callable[[Any], int] = cast(Any, np.int64)
+# As an index, this spares Numba's test for counting from the end.
+unsigned: Callable[[Any], int] = cast(Any, np.uint64)
 
 
 def _told_apart(function: F) -> F:

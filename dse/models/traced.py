@@ -15,8 +15,7 @@ from dse.provenance.source import REST, Part, read_source
 # The members of a model that only describe, schedule, price or show its results.
 _SHOWING = frozenset(
     {"help", "headline", "accuracy", "limits", "presets", "default_machine", "timeout", "revision"}
-    | {"errors", "bounds", "labels", "costs", "restated"}
-    | {"demand", "affinity", "warm_up", "price", "detail", "summarise"}
+    | {"demand", "advice", "affinity", "warm_up", "price", "detail", "summarise"}
 )
 _EVALUATING = frozenset({"metrics", "identity", "evaluate", "evaluate_one", "reread"})
 

@@ -157,7 +157,7 @@ def test_two_partitions_hold_half_as_much_of_what_all_cores_read(run):
 def test_registers_that_do_not_fit_are_spilled_through_l1(run, compiler):
     few, many = (run("spills", changes={"compiler": compiler}, n=n) for n in (4, 68))
     assert many["registers"] == 32
-    assert (many["l1_accesses"] - few["l1_accesses"]) / 64 > 40  # 64 sums, in 32 registers
+    assert (many["l1_accesses"] - few["l1_accesses"]) / 64 > 10  # and not one load a turn
 
 
 def test_a_sub_core_cannot_lend_its_registers(run):

@@ -38,11 +38,6 @@ if case == "rows":
 if case == "product":
     arrays = [gpu.zeros((n, n)) for _ in range(3)]
     module.launch("product", (n // 16, n // 16), (16, 16), (*arrays, n))
-if case == "endless":
-    y = gpu.zeros(blocks * 128)
-    for _ in range(times):
-        module.launch("endless", blocks, 128, (y, n))
-    assert (y.get() == 2).all()
 if case == "steered":
     lengths = gpu.zeros(4096, np.int32)
     module.launch("fill", 32, 128, (lengths, n))
@@ -50,6 +45,11 @@ if case == "steered":
     assert lengths.get().all()
 if case == "overrun":
     module.launch("endless", 1 << 20, 128, (gpu.zeros(1 << 26), 1))
+if case == "endless":
+    y = gpu.zeros(blocks * 128)
+    for _ in range(times):
+        module.launch("endless", blocks, 128, (y, n))
+    assert (y.get() == 2).all()
 """
 
 
@@ -106,6 +106,12 @@ def test_a_launch_whose_outputs_steer_another_is_executed_after_all(run, monkeyp
     monkeypatch.setattr("dse.models.simt.ptx.engine._EXECUTED", 0)
     row = run("steered", n=4000)
     assert row["outputs_whole"] and row["sampled"] < 0.5
+
+
+def test_a_launch_too_long_to_execute_is_refused_at_once_if_it_has_to_be(evaluate, workload):
+    endless = {"args.case": "endless", "args.n": 10**10}
+    row = evaluate("gpu", workload=workload, machine="a100", sample="timing", **endless)
+    assert "has to be executed whole" in row["reason"]
 
 
 def test_a_sample_finds_an_overrun(evaluate, workload):

@@ -1,11 +1,9 @@
 """A core's warp schedulers, arithmetic pipes and barriers."""
 
-import numpy as np
-
 from dse.models.gpu.timing import fetch, warps
 from dse.models.gpu.timing import profile as profiling
 from dse.models.gpu.timing.records import Pipe
-from dse.models.jit import Record, Records, count_bits, inlined, lowest_bit, step
+from dse.models.jit import Record, Records, count_bits, inlined, lowest_bit, step, unsigned
 from dse.models.memory import fifo
 from dse.models.memory.sentinels import NEVER, NONE
 from dse.models.simt.ptx.operations import BARRIERS, Operation
@@ -126,8 +124,8 @@ def run_schedulers(
     """Let each scheduler issue from one of its ready warps. False if none does."""
     issued, going = False, 0
     for turn in range(gpu.schedulers):
-        scheduler = np.uint32(turn if gpu.now & 1 else gpu.schedulers - 1 - turn)
-        unit = np.uint32(scheduler * gpu.sub_cores)
+        scheduler = unsigned(turn if gpu.now & 1 else gpu.schedulers - 1 - turn)
+        unit = scheduler if gpu.sub_cores else unsigned(0)
         candidates = core.ready & gpu.scheduler_warps[scheduler]
         candidates = candidates and _unblocked(gpu, core, unit, candidates)
         while candidates:

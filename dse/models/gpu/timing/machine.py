@@ -224,8 +224,9 @@ class Machine:
 def warm_up() -> None:
     """Compile the engine, by running a launch of no blocks."""
     gpus, array = np.zeros(1, records.GPU), np.zeros(0, tags.TAG)
-    parts = [np.zeros(0, kind) for kind in (records.CORE, records.SLICE, records.CONTROLLER)]
+    cores, slices = np.zeros(0, records.CORE), np.zeros(0, records.SLICE)
+    parts = cores, slices, np.zeros(0, records.CONTROLLER)
     streams = np.frombuffer(b"", STEP), np.frombuffer(b"", TRANSACTION), np.zeros(0, START)
     held, times = np.zeros((0, 0), np.uint8), np.zeros(0, records.BLOCK_TIMES)
     engine.run_launch(gpus, *parts, array, held, *streams, times, NO_PROFILE)
-    engine.warm_l2(gpus, parts[1], array, 1, 0)
+    engine.warm_l2(gpus, slices, array, 1, 0)

@@ -93,7 +93,9 @@ class Device:
         copied = list(self.copied.values())
         found = self._engine.launch(module, kernel, geometry, binding, copied)
         self.output += "".join(self._engine.printed)[: max(MAX_OUTPUT - len(self.output), 0)]
-        given = {"registers": registers, "registers_given": True} if registers else {}
+        given: dict[str, Any] = (
+            {"registers": registers, "registers_given": True} if registers else {}
+        )
         self.launches.append(
             Launch(
                 kernel=kernel.name,

@@ -115,7 +115,7 @@ class _Assembler:
                 self.place(operation)
         if self.out.code[-1].op == Op.BARRIER:
             self.place(Operation.BARRIER)
-        own = {"first_part": first, "parts": len(self.parts) - first, "code": start}
+        own: dict[str, Any] = {"first_part": first, "parts": len(self.parts) - first, "code": start}
         self.out.code[-1] = self.out.code[-1]._replace(**own, issues=self.position - start)
 
 
@@ -160,7 +160,7 @@ class _FunctionAssembler:
     def _move_rows(self, op: Op, rows: Sequence[int], first_slot: int) -> None:
         for slot, row in enumerate(rows, first_slot):
             where = {"a": Row.STACK, "offset": self.frame.saves + WORD * slot}
-            self.out.emit(op, size=WORD, first=self.out.listed([row]), count=1, **where)
+            self.out.emit(op, size=WORD, first=self.out.listed([row]), length=1, **where)
 
     def _return(self) -> None:
         if self.function.is_kernel:
@@ -186,7 +186,7 @@ class _FunctionAssembler:
             for argument in lists[-1][:2]:
                 values.append(out.spare())
                 where = out.address(Address(argument, 0))
-                out.emit(Op.LOAD, size=WORD, first=out.listed(values[-1:]), count=1, **where)
+                out.emit(Op.LOAD, size=WORD, first=out.listed(values[-1:]), length=1, **where)
             out.emit(_BUILT_IN[callee.name], 0, *values)
             self.whole.attach(call, self.dependences)
             return
@@ -195,7 +195,7 @@ class _FunctionAssembler:
         # Functions share their rows, so that one can call itself.
         saved = [] if self.function.is_kernel else self._live_after(block, call)
         self._move_rows(Op.STORE, saved, 1)
-        table = {"first": self.whole.entries, "count": len(module.functions) + 1}
+        table = {"first": self.whole.entries, "length": len(module.functions) + 1}
         out.emit(Op.CALL, 0, out.row(callee), **table)
         self.whole.attach(call, self.dependences)
         self._move_rows(Op.LOAD, saved, 1)
@@ -213,7 +213,7 @@ class _FunctionAssembler:
             type=TYPES[f"s{BITS[counted.type]}"],
             mode=counted.leaves_when_taken != branch.negated,  # the predicate's value on leaving
             first=out.listed(out.rows[name] for name in counted.counters),
-            count=len(counted.counters),
+            length=len(counted.counters),
             target=max(length, 1),
         )
         self.whole.loops += 1
@@ -228,7 +228,7 @@ class _FunctionAssembler:
             cases = block.successors[bool(each.guard) :]
             first = out.listed([0] * len(cases))
             self.switches.append((first, cases))
-            out.emit(Op.SWITCH, 0, out.row(each.operands[0]), first=first, count=len(cases))
+            out.emit(Op.SWITCH, 0, out.row(each.operands[0]), first=first, length=len(cases))
         elif opcode == "ret":
             self._return()
         elif opcode in ("exit", "trap", "brkpt"):

@@ -61,7 +61,8 @@ class Emitter:
 
     def emit(self, op: Op, d: int = 0, *sources: int, **fields: Any) -> int:
         """Gives `d`."""
-        self.code.append(Micro(op, d, *sources, **fields, **self.common))  # type: ignore[arg-type]
+        fields |= zip("abce", sources, strict=False)
+        self.code.append(Micro(op, d, **fields, **self.common))
         return d
 
     def spare(self) -> int:

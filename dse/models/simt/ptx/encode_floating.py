@@ -160,7 +160,7 @@ def _convert(out: Emitter, s: Statement) -> None:
     if to not in FLOATS:
         fields["plain"] = fields["mode"] == Rounding.TO_ZERO and BITS[to] == 32
     fields["plain"] &= source in ("f32", "f64", "s32", "u32", "u16", "u8") and not is_whole
-    fields["count"] = is_whole
+    fields["length"] = is_whole
     if to.endswith("x2"):
         high, low = (_rectified(out, s, out.work(Op.CONVERT, a, **fields)) for a in sources)
         _pack(out, d, low, high)

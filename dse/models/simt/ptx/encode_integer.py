@@ -158,7 +158,7 @@ def _dot(out: Emitter, s: Statement) -> None:
     (d, a, b, c), (first, second) = rows(out, s), (TYPES[name] for name in s.form.types)
     if s.has("hi"):
         b = out.work(Op.SHR, b, out.constant(16))
-    out.emit(Op.DOT, d, a, b, c, type=first, source=second, count=int(s.opcode[2]))
+    out.emit(Op.DOT, d, a, b, c, type=first, source=second, length=int(s.opcode[2]))
 
 
 ENCODERS: dict[str, Callable[[Emitter, Statement], None]] = {

@@ -35,7 +35,7 @@ def _transfer(out: Emitter, s: Statement) -> None:
     where, stores = out.address(_address(s)), s.opcode == "st"
     data = _vector(out, s.operands[stores], s.type)
     kind, size = TYPES[f"b{BITS[s.type]}" if "f" in s.type else s.type], BITS[s.type] // 8
-    vector = {"first": out.listed(data), "count": len(data), "size": size * len(data)}
+    vector = {"first": out.listed(data), "length": len(data), "size": size * len(data)}
     out.emit(Op.STORE if stores else Op.LOAD, type=kind, **vector, **where)
 
 
@@ -45,7 +45,7 @@ def _atomic(out: Emitter, s: Statement) -> None:
         raise refuse(s)
     d = out.row(operands.pop(0)) if s.opcode == "atom" else Row.NOWHERE
     b, c = (out.row(each, s.type) for each in [*operands, 0][1:3])
-    fields = {"type": TYPES[s.type], "size": BITS[s.type] // 8, "count": 1 + ("x2" in s.type)}
+    fields = {"type": TYPES[s.type], "size": BITS[s.type] // 8, "length": 1 + ("x2" in s.type)}
     out.emit(
         Op.ATOMIC, d, b=b, c=c if s.has("cas") else ZERO, mode=_named(s, Update), **fields, **where
     )
@@ -79,7 +79,11 @@ def _move_tile(out: Emitter, s: Statement) -> None:
     row, column = lane // 4, 2 * (lane % 4) + element % 2
     row, column = (column, row) if s.has("trans") else (row, column)
     places = (8 * (element // 2) + row) * TILE_BYTES + 2 * column
-    tile = {"first": out.listed([*data, *places.flat]), "count": len(data), "target": 8 * len(data)}
+    tile = {
+        "first": out.listed([*data, *places.flat]),
+        "length": len(data),
+        "target": 8 * len(data),
+    }
     op = Op.STORE_TILE if stores else Op.LOAD_TILE
     out.emit(op, type=Type.U16, size=16, **tile, **out.address(_address(s)))
 
@@ -99,7 +103,7 @@ def _move_fragment(out: Emitter, s: Statement) -> None:
     lines = out.constant(tuple((major * size).tolist()))
     where["a"] = out.work(Op.MAD_WIDE, lines, stride, start, type=Type.U32)
     places = order // share * TILE_BYTES + order % share * size
-    tile = {"first": out.listed([*data, *places.flat]), "count": len(data), "target": WARP_WIDTH}
+    tile = {"first": out.listed([*data, *places.flat]), "length": len(data), "target": WARP_WIDTH}
     op = Op.STORE_TILE if stores else Op.LOAD_TILE
     out.emit(op, type=TYPES[f"b{8 * size}"], size=share * size, **tile, **where)
 

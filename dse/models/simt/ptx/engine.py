@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.models.interface import Infeasible
+from dse.errors import InputError
 from dse.models.simt.compiler.build import Compiled
 from dse.models.simt.compiler.program import Kernel
 from dse.models.simt.emulator.state import PAGE_SHIFT
@@ -113,7 +113,7 @@ class PtxEngine:
     def _written(self) -> NDArray[np.int64]:
         """The buffers, by their first pages, that have been written since this was last asked."""
         marks, pages = self._buffers.marks, self._pages(self.heap.allocations)
-        written = pages[marks[pages] & WRITTEN != 0]
+        written: NDArray[np.int64] = pages[marks[pages] & WRITTEN != 0]
         marks[written] &= STALE
         return written
 
@@ -142,10 +142,18 @@ class PtxEngine:
                 return self._whole(runner)
             buffers = [each.buffer for each in self.heap.allocations]
             traced = sampling.trace(runner, found, buffers, self.limit)
-        is_executed = self.target.sample == "timing" or self._executed + found.total <= _EXECUTED
+        is_executed = self.target.sample == "timing" or found.total <= min(
+            _EXECUTED - self._executed, self.limit
+        )
+        if is_executed and found.total > self.limit:
+            raise InputError(
+                f"a launch of about {found.total:,.0f} warp instructions has to be executed whole,"
+                " because of `sample: timing` or because the workload goes on from its outputs."
+                f" That passes the limit of {self.limit:,}; raise instruction_limit"
+            )
         if is_executed:
             self._executed += found.total
-            tally = runner.run(self.limit + 2 * int(found.total), show=self._print).tally
+            tally = runner.run(self.limit, show=self._print).tally
         else:
             self.outputs_whole = False
             self._buffers.marks[written] |= WRITTEN
@@ -177,11 +185,6 @@ class PtxEngine:
     ) -> dict[str, Any]:
         threads, blocks = math.prod(geometry.block), math.prod(geometry.grid)
         warps, self.printed = -(-threads // WARP_WIDTH), []
-        if threads > (kernel.most_threads or threads):
-            raise Infeasible(
-                f"a block of {kernel.name} has {threads} threads, and its __launch_bounds__"
-                f" allow {kernel.most_threads}"
-            )
         if warps * blocks > self.limit and self.target.sample == "off":
             raise too_many_warps(kernel.name, warps * blocks, self.limit)
         self._buffers.marks[self._pages(copied)] = 0

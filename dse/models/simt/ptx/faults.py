@@ -11,7 +11,7 @@ from dse.models.simt.host.printing import string_at
 from dse.models.simt.ptx.executor.state import State, Status, Waits, cell
 from dse.models.simt.ptx.micro import Op
 from dse.models.simt.ptx.operations import WARP_WIDTH
-from dse.models.simt.ptx.runner import Stopped
+from dse.models.simt.ptx.runner import MOST_STEPS, Stopped
 
 _VERBS = {Op.STORE: "writes", Op.STORE_TILE: "writes", Op.ATOMIC: "updates", Op.COPY: "copies"}
 
@@ -53,6 +53,9 @@ def fault(
         in_step = warp["mask"] != warp["live"] and not machine["independent"]
         what = faults.at_limit(machine["limit"], in_step=bool(in_step))
         what += "; `sample: auto` runs only enough of a long launch to time it"
+    elif status == Status.FULL:
+        what = f"is in a block whose trace has passed {MOST_STEPS:,} instructions; if it is not"
+        what += " stuck, `sample: auto` can cut its loops short"
     elif status == Status.DEADLOCK:
         what = "waits for ever at this barrier, since other threads wait at another"
     else:

@@ -32,7 +32,9 @@ def _owners(piece: Piece) -> NDArray[np.int64]:
 def weights(code: Code, tally: NDArray[np.float64], piece: Piece) -> NDArray[np.float64]:
     """How many turns of its loops each transaction stands for."""
     own = piece.steps["code"] - code.first
-    turns = code.by_operation(tally[:, 0]) / np.maximum(np.bincount(own, minlength=code.length), 1)
+    turns: NDArray[np.float64] = code.by_operation(tally[:, 0]) / np.maximum(
+        np.bincount(own, minlength=code.length), 1
+    )
     return turns[own[_owners(piece)]]
 
 

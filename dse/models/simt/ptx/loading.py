@@ -1,6 +1,5 @@
 """A PTX module in device memory: its variables, and its kernels as the host sees them."""
 
-import re
 import struct
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import numpy as np
 from dse.errors import InputError
 from dse.models.simt import execution
 from dse.models.simt.compiler import build, program
+from dse.models.simt.compiler.interface import demangled
 from dse.models.simt.emulator.state import PAGE_SIZE
 from dse.models.simt.host.loading import Loaded
 from dse.models.simt.host.memory import Allocation, Heap
@@ -46,15 +46,6 @@ def in_source_terms(module: execution.Module) -> Iterator[None]:
     except Unsupported as error:
         file, line = error.place
         raise InputError(f"{module.files[file].name}{f':{line}' * (line > 0)}: {error}") from None
-
-
-def _plain_name(symbol: str) -> str:
-    """The last part of a mangled name."""
-    name, rest = symbol, symbol if symbol.startswith("_Z") else ""
-    while found := re.search(r"\d+", rest):
-        end = found.end() + int(found[0])
-        name, rest = rest[found.end() : end] or name, rest[end:]
-    return name.partition("@")[0].rpartition("$_")[2]
 
 
 def _type(declaration: Declaration) -> program.Type:
@@ -111,7 +102,7 @@ def _content(declaration: Declaration, addresses: Mapping[str, int]) -> bytes:
     def packed(value: Operand) -> bytes:
         if isinstance(value, float):
             return struct.pack({2: "<e", 4: "<f", 8: "<d"}[size], value)
-        return (number(value) % 256**size).to_bytes(size, "little")
+        return (number(value) & (1 << 8 * size) - 1).to_bytes(size, "little")
 
     return b"".join(map(packed, declaration.values))[: declaration.size]
 
@@ -130,7 +121,7 @@ def load(
     variables, allocations, free = [], {}, program.VARIABLE_BASE
     for name, each in module.variables.items():
         variable = known.get(name) or program.Variable(
-            _plain_name(name), name, "global", _type(each), 0, each.alignment
+            demangled(name.partition("@")[0]), name, "global", _type(each), 0, each.alignment
         )
         if each.space == "shared":
             addresses[name], space = free, "shared" if each.count else "dynamic"

@@ -54,7 +54,7 @@ class Op(IntEnum):
     PRMT = auto()
     LOP3 = auto()
     FUNNEL = auto()  # `mode` is 1 for left
-    DOT = auto()  # of `count` elements
+    DOT = auto()  # of `length` elements
 
     LOAD = auto()
     STORE = auto()
@@ -185,7 +185,7 @@ class Micro(NamedTuple):
     size: int = 0  # bytes for each lane
     offset: int = 0
     first: int = 0  # further operands are in a table
-    count: int = 0
+    length: int = 0  # how many
     target: int = 0
     back_rank: int = NO_RANK  # of a branch that closes a loop: where its lanes wait for the rest
     spins: bool = False  # that loop may wait for another thread

@@ -24,6 +24,7 @@ from dse.models.simt.target import Target
 
 EVERY_TURN = 1 << 60  # as a loop's budget
 _CHUNK = 1 << 19  # steps that are recorded at a time, unless one block has more
+MOST_STEPS = 1 << 26  # of one block
 _NONE = np.zeros(0, np.int64)
 
 
@@ -90,7 +91,8 @@ class Runner:
         rows[Scratch.LANES] = np.arange(WARP_WIDTH)
         own, threads = rows[first:].reshape(count, -1, WARP_WIDTH), np.arange(count * WARP_WIDTH)
         for axis, size in enumerate(block):
-            threads, own[:, Row.THREAD_X + axis].flat = np.divmod(threads, size)
+            own[:, Row.THREAD_X + axis] = (threads % size).reshape(count, WARP_WIDTH)
+            threads //= size
         own[:, Row.WARP] = np.arange(count)[:, None]
         self._of_launch: list[tuple[NDArray[np.int64], str]] = []
         for row, constant in zip(rows[Scratch.CONSTANTS :], code.constants, strict=False):
@@ -155,7 +157,9 @@ class Runner:
                 *(buffers.steps, buffers.transactions, buffers.segments),
             )
             status = Status(running.run(state))
-            if status > Status.PRINT:
+            if status > Status.PRINT or (
+                status == Status.FULL and len(buffers.steps) >= MOST_STEPS
+            ):
                 raise Stopped(status, state)
             if status == Status.PRINT:
                 show(state)

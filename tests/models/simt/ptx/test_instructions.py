@@ -296,10 +296,10 @@ def test_mma_and_ldmatrix_have_the_layouts_that_kernels_rely_on(ptx):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("wgmma.fence.sync.aligned", r"k.ptx:11: the instruction wgmma.fence.* is not modelled"),
-        ("tex.1d.v4.f32.s32 {%a32, %b32, %c32, %d32}, [t, {%t0}]", "k.ptx:11: texture"),
-        ("add.s32 %d32, %a32, 0x", r"k.ptx:11: cannot read the PTX `add.s32"),
-        ("bra nowhere", "k.ptx:11: there is no label nowhere"),
+        ("wgmma.fence.sync.aligned", r"k.ptx:12: the instruction wgmma.fence.* is not modelled"),
+        ("tex.1d.v4.f32.s32 {%a32, %b32, %c32, %d32}, [t, {%t0}]", "k.ptx:12: texture"),
+        ("add.s32 %d32, %a32, 0x", r"k.ptx:12: cannot read the PTX `add.s32"),
+        ("bra nowhere", "k.ptx:12: there is no label nowhere"),
         ("mov.u32 %d32, %clusterid.x", "%clusterid.x is used but not defined, or is not modelled"),
         ("{" * 100 + "}" * 100 + "ret", "cannot read"),
     ],

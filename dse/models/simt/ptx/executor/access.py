@@ -101,7 +101,7 @@ def _load(state: State, warp: Record, micro: Record, mask: int, lanes: int) -> N
     rows, memory, size = state.rows, state.memory, 1 << (i64(micro.type) >> 1)
     first = rows[scratch(_OFFSETS, lowest_bit(lanes) & WARP_WIDTH - 1)]
     is_uniform = lanes and not lanes & ~(load(rows, _OFFSETS) == every(first))
-    for element in range(micro.count):
+    for element in range(micro.length):
         if is_uniform:
             values = every(_read(memory, first + element * size, size))
         else:
@@ -119,7 +119,7 @@ def _load(state: State, warp: Record, micro: Record, mask: int, lanes: int) -> N
 @inlined
 def _store(state: State, warp: Record, micro: Record, lanes: int) -> None:
     rows, size = state.rows, 1 << (i64(micro.type) >> 1)
-    for element in range(micro.count):
+    for element in range(micro.length):
         source, left = state.table[micro.first + element], lanes
         while left:
             lane = lowest_bit(left)
@@ -161,7 +161,7 @@ def _atomic(
         offset, x = rows[scratch(_OFFSETS, lane)], rows[cell(warp, micro.b, lane)]
         old, y = _read(memory, offset, size), rows[cell(warp, micro.c, lane)]
         new = updated(update, kind, old, x, y)
-        if micro.count == 2:
+        if micro.length == 2:
             new = new & 0xFFFF | updated(update, kind, old >> 16, x >> 16, y) << 16
         if lanes >> lane & 1:
             _write(memory, offset, size, new)
@@ -174,9 +174,9 @@ def _move_tile(
 ) -> None:
     """`lanes` gave addresses. The table says where in their bytes each element lies."""
     size = 1 << (i64(micro.type) >> 1)
-    packed, place = max(4 // size, 1), micro.first + micro.count
+    packed, place = max(4 // size, 1), micro.first + micro.length
     for lane in range(WARP_WIDTH):
-        for register in range(micro.count):
+        for register in range(micro.length):
             own, value = cell(warp, table[micro.first + register], lane), 0
             for element in range(packed):
                 giver, shift = table[place] // TILE_BYTES, 8 * size * element

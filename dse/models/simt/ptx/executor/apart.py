@@ -82,9 +82,9 @@ def _integer(micro: Record, a: int, b: int, c: int, e: int) -> int:
     elif op == Op.FUNNEL:
         result = (a & _WORD | b << 32) >> (32 - (c & 63) if micro.mode else c & 63)
     else:
-        wide = Type.U8.value if micro.count == 4 else Type.U16.value
-        for part in range(micro.count):
-            left = extend(a >> part * 32 // micro.count, wide + is_signed)
+        wide = Type.U8.value if micro.length == 4 else Type.U16.value
+        for part in range(micro.length):
+            left = extend(a >> part * 32 // micro.length, wide + is_signed)
             result += left * extend(b >> 8 * part, i64(micro.source) & 1)
         result += c
     return result

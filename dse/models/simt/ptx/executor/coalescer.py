@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dse.models.jit import Record, Records, i64, lowest_bit, step
+from dse.models.jit import Record, Records, i64, lowest_bit, step, unsigned
 from dse.models.simt.ptx.operations import LINE, SECTOR, WARP_WIDTH
 
 WORD = 4  # bytes of a bank
@@ -84,7 +84,7 @@ def bank_passes(
     while mask:
         word = rows[np.uint64(first + lowest_bit(mask))] >> shift
         mask &= mask - 1
-        bank = np.uint64(word % groups if groups & groups - 1 else word & groups - 1)
+        bank = unsigned(word % groups if groups & groups - 1 else word & groups - 1)
         depth = index = i64(segments.depths[bank])
         while merges and index and segments.words[bank, index - 1] != word:
             index -= 1

@@ -92,7 +92,7 @@ def jump(
         left &= left - 1
         target = rows[cell(warp, micro.a, lane)] & 0xFFFF_FFFF
         if op != Op.RETURN:
-            target = table[micro.first + target] if target < micro.count else 0
+            target = table[micro.first + target] if target < micro.length else 0
         if not 0 < target < len(code):
             return Status.TRAP
         if op == Op.CALL:

@@ -135,7 +135,7 @@ def evaluate(micro: Record, a: int, b: int, c: int) -> int:
     if op == Op.CONVERT:
         if kind <= Type.S64:
             return _to_integer(x, micro)
-        value = round_to_integer(x, rounding) if micro.count else x
+        value = round_to_integer(x, rounding) if micro.length else x
         if source == Type.U64 or source == Type.S64:
             high = value_of(a & ~0xFFFF_FFFF, source)
             error = _sum_error(high, float(a & 0xFFFF_FFFF))

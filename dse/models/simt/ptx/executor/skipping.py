@@ -48,7 +48,7 @@ def turn(
     rows[noted] = staying
     gaps = lanes_of(rows, warp, micro.a) - lanes_of(rows, warp, micro.b)
     store(rows, row_of(warp, micro.e), gaps, -1)
-    for index in range(micro.count):
+    for index in range(micro.length):
         counter, before = table[micro.first + index], micro.e + 1 + index
         value = lanes_of(rows, warp, counter)
         if skipped > 1:

@@ -201,7 +201,7 @@ def vectorised(function: Function, variables: Mapping[str, Declaration]) -> list
     """Neighbouring loads from shared memory become one, where their alignment can be proved."""
     uses, alignments = Uses(function.statements), _Alignments(function, variables)
     groups: dict[tuple[object, ...], dict[int, Statement]] = {}
-    epoch, versions, order = 0, Counter[object](), {}
+    epoch, versions, order = 0, Counter[object](), dict[Statement, int]()
     for each in function.statements:
         epoch += each.opcode in JUMPS or each.opcode in _ORDERED or each.opcode == "label"
         address, order[each] = each.address, len(order)
