@@ -109,7 +109,7 @@ def _stalls(result: Result) -> Chart:
     shares = 100 * result.profile.sum(axis=0) / result.profile.sum()
     label = "share of the warps' time, %"
     data: dict[str, Sequence[Cell]] = {"waiting for": [*_CAUSES.values()], label: shares.tolist()}
-    return Chart("What the warps wait for", "bar", data, "waiting for", label)
+    return Chart("What the warps wait for", "bar", data, "waiting for", label, is_breakdown=True)
 
 
 def _lines(program: Program, result: Result) -> Iterator[Source]:

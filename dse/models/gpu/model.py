@@ -13,7 +13,7 @@ from dse.models.detail import Detail
 from dse.models.gpu.geometry import buffer_size
 from dse.models.gpu.metrics import METRICS, NEWER
 from dse.models.gpu.parameters import NEWER_PARAMETERS, GpuParameters
-from dse.models.interface import Context, Demand, Metrics, Model, Outcome
+from dse.models.interface import Bound, Context, Demand, Metrics, Model, Outcome
 from dse.models.simt import workload
 
 if TYPE_CHECKING:

@@ -67,7 +67,7 @@ l2_warm: true
 address_hash: true
 
 dram_type: hbm2
-dram_latency: 170  # [rrze]: 434
+dram_latency: 155  # [rrze]: 434
 dram_clock: 877 MHz  # [assumed]: 900 GB/s, of which [rrze] reads 867
 dram_channels: 32  # [sim], as are the next two
 dram_width: 16
