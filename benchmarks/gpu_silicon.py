@@ -28,8 +28,8 @@ TABLES = {  # the card, the host file and the kernel
     "gemm_rtx2080ti": ("rtx-2080ti", "gemm.py", "gemm.cl"),
     "dedispersion_a100": ("a100", "dedispersion.py", "dedispersion.cu"),
 }
-# This table's short runs were measured before the idle card had raised its clock: docs/models/gpu.md
-# has the evidence. It is compared both ways.
+# This table's short runs were measured before the idle card had raised its clock, as
+# docs/models/gpu-accuracy.md shows. It is compared both ways.
 BASE_CLOCKS = {"convolution_a100": "765 MHz"}
 ROWS, FAILED_ROWS, SEED = 100, 10, 0
 HALVES = {"built": slice(ROWS // 2), "unseen": slice(ROWS // 2, ROWS)}

@@ -5,6 +5,7 @@ are left go at the rate of those in the middle. Then each operation's time is sc
 the whole launch issues it, which puts back the loops' skipped turns.
 """
 
+import math
 from statistics import fmean
 
 import numpy as np
@@ -37,13 +38,13 @@ def _plan(
     # The last wave is as full as the real one.
     blocks = min(each, (waves - 1) * resident + (each - 1) % resident + 1)
     scale = launch.blocks / each / cores
-    channels = max(int(point.dram_channels / scale), 1)
+    channels = math.ceil(point.dram_channels / scale)
     capacity, at_once = point.l2_size / point.l2_partitions, resident * point.cores
     shares = sharing.shares(sample.footprints, launch.grid, at_once, capacity, is_warm=is_warm)
     listed = [
         (f.buffer, f.writes, share) for f, share in zip(sample.footprints, shares, strict=True)
     ]
-    load = max(scale * channels / point.dram_channels, 1)
+    load = scale * channels / point.dram_channels
     return Part(cores, channels, load, scale, listed), blocks, each
 
 

@@ -36,9 +36,9 @@ def _evaluate(each: Statement, known: dict[str, int]) -> None:
     modifiers, is_signed = each.form.modifiers, each.form.types[-1][0] == "s"
     if each.opcode in ("mov", "add") or (each.opcode == "cvt" and min(numbers) >= 0):
         known[each.writes[0]] = sum(numbers)
-    elif each.opcode == "setp" and modifiers[0] in _RELATIONS and len(numbers) == 2:
-        if is_signed or min(numbers) >= 0 or modifiers[0] in ("eq", "ne"):
-            known[each.writes[0]] = _RELATIONS[modifiers[0]](*numbers)
+    is_test = each.opcode == "setp" and modifiers[0] in _RELATIONS and len(numbers) == 2
+    if is_test and (is_signed or min(numbers) >= 0 or modifiers[0] in ("eq", "ne")):
+        known[each.writes[0]] = _RELATIONS[modifiers[0]](*numbers)
 
 
 def _turns(block: flow.Block, body: Sequence[Statement], uses: flow.Uses) -> int:
