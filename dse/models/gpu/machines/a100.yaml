@@ -24,4 +24,4 @@ l2_far_latency: 185  # [rrze]: 391 over more than one partition holds
 dram_latency: 200  # [rrze]: 552
 dram_clock: 1215 MHz  # [assumed]: 1,555 GB/s, of which [rrze] reads 1,500
 dram_channels: 40
-dram_timing: {cl: 18, wl: 5, rcd: 18, rp: 18, ras: 42, rc: 59, wr: 20, wtr: 8, rtp: 5, refi: 4739, rfc: 316, rrd: 3, ccd: 1, ccdl: 2}
+dram_timing: {cl: 18, wl: 5, rcd: 18, rp: 18, ras: 42, rc: 59, wr: 20, wtr: 8, rtp: 5, rrd: 3, ccd: 2, ccdl: 2}

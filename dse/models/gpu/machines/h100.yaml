@@ -19,5 +19,5 @@ l2_latency: 164  # [rrze]: 280
 dram_latency: 240  # [rrze]: 689
 dram_clock: 2619 MHz  # [query]: 5,120 bits, so 3,352 GB/s
 dram_channels: 40
-dram_burst: 4  # [assumed], with HBM2's times
-dram_timing: {cl: 37, wl: 11, rcd: 37, rp: 37, ras: 90, rc: 126, wr: 42, wtr: 16, rtp: 11, refi: 10215, rfc: 681, rrd: 3, ccd: 2, ccdl: 3}
+# HBM2's times are [assumed].
+dram_timing: {cl: 37, wl: 11, rcd: 37, rp: 37, ras: 90, rc: 126, wr: 42, wtr: 16, rtp: 11, rrd: 3, ccd: 2, ccdl: 3}

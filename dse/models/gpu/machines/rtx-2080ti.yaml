@@ -26,4 +26,4 @@ dram_width: 2  # [sim], as are the next two
 dram_burst: 16
 dram_banks: 16
 dram_row_size: 2 KiB  # [assumed], with HBM2's times
-dram_timing: {cl: 25, wl: 7, rcd: 25, rp: 25, ras: 60, rc: 84, wr: 28, wtr: 11, rtp: 7, refi: 6825, rfc: 455, rrd: 7, ccd: 2, ccdl: 4}
+dram_timing: {cl: 25, wl: 7, rcd: 25, rp: 25, ras: 60, rc: 84, wr: 28, wtr: 11, rtp: 7, rrd: 7, ccd: 2, ccdl: 4}

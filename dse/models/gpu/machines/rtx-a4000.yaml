@@ -5,4 +5,4 @@ clock: 1560 MHz
 l2_size: 4 MiB
 dram_clock: 1750 MHz  # 256 bits at 14 Gbit/s, so 448 GB/s
 dram_channels: 16
-dram_timing: {cl: 25, wl: 7, rcd: 25, rp: 25, ras: 60, rc: 84, wr: 28, wtr: 11, rtp: 7, refi: 6825, rfc: 455, rrd: 7, ccd: 2, ccdl: 4}
+dram_timing: {cl: 25, wl: 7, rcd: 25, rp: 25, ras: 60, rc: 84, wr: 28, wtr: 11, rtp: 7, rrd: 7, ccd: 2, ccdl: 4}

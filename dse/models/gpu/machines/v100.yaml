@@ -72,9 +72,10 @@ dram_clock: 877 MHz  # [assumed]: 900 GB/s, of which [rrze] reads 867
 dram_channels: 32  # [sim], as are the next two
 dram_width: 16
 dram_transfers: 2
-dram_burst: 2  # [sim]
+dram_burst: 4  # [dramsim]
 dram_packs_reads: true
 dram_banks: 32  # [dramsim]: two pseudo-channels of 16, which halve rrd
 dram_row_size: 1 KiB
-dram_queue: 128
-dram_timing: {cl: 13, wl: 4, rcd: 13, rp: 13, ras: 30, rc: 43, wr: 15, wtr: 6, rtp: 4, refi: 3421, rfc: 229, rrd: 2, ccd: 1, ccdl: 2}
+dram_queue: 512  # [assumed]
+# No refresh: these chips refresh a bank at a time, and [rrze] writes at 897 GB/s of 898.
+dram_timing: {cl: 13, wl: 4, rcd: 13, rp: 13, ras: 30, rc: 43, wr: 15, wtr: 6, rtp: 4, rrd: 2, ccd: 2, ccdl: 2}
