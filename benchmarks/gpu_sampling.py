@@ -62,6 +62,8 @@ def main() -> None:
     for irregular, errors in table.groupby("irregular")["cycles"]:
         kind, sizes = "irregular" if irregular else "regular", errors.abs()
         print(f"{kind}: mean error in cycles {sizes.mean():.1%}, at worst {sizes.max():.0%}")
+    traffic = table.loc[table["bound by"] == "DRAM", "dram_bytes"].abs()
+    print(f"DRAM's traffic, where it binds: mean error {traffic.mean():.1%}")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,10 @@ class Footprint:
     buffer: Buffer
     writes: bool
     size: float  # bytes
+    extent: float  # the bytes within which all blocks' lie
     fresh: tuple[float, float, float]  # the share of that which its neighbour in x, y or z lacks
+    is_scattered: bool  # its neighbour's is no shifted copy of it
+    is_swept: bool  # its neighbour's lies right beside it, so that together they fill DRAM's rows
 
 
 @dataclass(frozen=True)

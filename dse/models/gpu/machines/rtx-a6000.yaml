@@ -20,7 +20,7 @@ l1_latency: 29  # [rrze]: 33
 l2_size: 6 MiB  # [query]
 l2_latency: 133  # [rrze]: 250
 
-dram_latency: 211  # [rrze]: 556
+dram_latency: 229  # [rrze]: 556
 dram_clock: 2000 MHz  # [query]: 384 bits at 16 Gbit/s, so 768 GB/s
 dram_channels: 24
 dram_timing: {cl: 28, wl: 8, rcd: 28, rp: 28, ras: 68, rc: 96, wr: 32, wtr: 12, rtp: 8, rrd: 8, ccd: 2, ccdl: 4}

@@ -27,7 +27,7 @@ _MOST_BLOCKS = 8192  # that are timed: even one that does nothing takes cycles
 
 
 def _plan(
-    point: GpuParameters, launch: Launch, sample: Sample, *, is_warm: bool
+    point: GpuParameters, launch: Launch, sample: Sample, history: sharing.History
 ) -> tuple[Part, int, int]:
     """The part, the blocks that each of its cores runs, and those that a real core does."""
     resident, each = concurrent_blocks(point, launch), -(-launch.blocks // point.cores)
@@ -39,11 +39,8 @@ def _plan(
     blocks = min(each, (waves - 1) * resident + (each - 1) % resident + 1)
     scale = launch.blocks / each / cores
     channels = math.ceil(point.dram_channels / scale)
-    capacity, at_once = point.l2_size / point.l2_partitions, resident * point.cores
-    shares = sharing.shares(sample.footprints, launch.grid, at_once, capacity, is_warm=is_warm)
-    listed = [
-        (f.buffer, f.writes, share) for f, share in zip(sample.footprints, shares, strict=True)
-    ]
+    shares = sharing.shares(point, launch, resident * point.cores, history)
+    listed = list(zip(sample.footprints, shares, strict=True))
     load = scale * channels / point.dram_channels
     return Part(cores, channels, load, scale, listed), blocks, each
 
@@ -77,24 +74,25 @@ def _counts(
         "dram_reads": growth(Traffic.SECTORS, ~is_store) / part.load,
         "dram_writes": growth(Traffic.SECTORS, is_store) / part.load,
     }
-    bursts = {name: run.counts[name] for name in ("dram_reads", "dram_writes")}
+    # Code is read once, however long the launch.
+    counts = run.counts | {"dram_reads": run.counts["dram_reads"] - run.counts["code_reads"]}
+    bursts = {name: counts[name] for name in ("dram_reads", "dram_writes")}
     own["dram_activates"] = sum(own[name] * n for name, n in bursts.items()) / max(
         sum(bursts.values()), 1
     )
     return {
         name: round(count * own.get(name, time if "cycles" in name else growth(Traffic.SECTORS)))
-        for name, count in run.counts.items()
+        for name, count in counts.items()
     }
 
 
 def extrapolate(
-    point: GpuParameters, program: Program, number: int
+    point: GpuParameters, program: Program, launch: Launch, history: sharing.History
 ) -> tuple[Run, NDArray[np.float64]]:
     """Also gives the launch's profile, for its kernel's operations."""
-    launch = program.launches[number]
     sample = launch.sample
     assert sample
-    part, blocks, each = _plan(point, launch, sample, is_warm=point.l2_warm or number > 0)
+    part, blocks, each = _plan(point, launch, sample, history)
     whole = np.zeros((len(program.sites), PROFILE_COLUMNS), np.int64)
     run = Machine(point, program, part).run(launch, blocks * part.cores, (), whole, timed=True)
     cycles, own = float(run.cycles), slice(*sample.code)

@@ -15,7 +15,7 @@ from dse.models.gpu.timing.crossbar import CHUNK_LINES
 from dse.models.gpu.timing.issue import TICKS
 from dse.models.gpu.timing.records import ONE, PROFILE_COLUMNS, Pipe
 from dse.models.memory import dram, tags
-from dse.models.simt.execution import Buffer, Launch
+from dse.models.simt.execution import Buffer, Footprint, Launch
 from dse.models.simt.instructions import GLOBAL_BASE
 from dse.models.simt.ptx.formats import START, STEP, TRANSACTION
 from dse.models.simt.ptx.operations import ARITHMETIC, LINE, SECTOR, Operation
@@ -54,8 +54,8 @@ class Part:
     channels: int
     load: float  # the requests that its channels would get, for each that its cores make
     scale: float  # the cores that are at work, for each of its own
-    # Buffers that are read or written, with the share of misses that no other core has had first.
-    shares: Sequence[tuple[Buffer, bool, float]]
+    # What its blocks touch, each with the share of misses that no other core has had first.
+    shares: Sequence[tuple[Footprint, float]]
 
 
 @dataclass(frozen=True)
@@ -111,8 +111,9 @@ def _configure(gpu: Any, point: GpuParameters, part: Part) -> None:
     }
     for name, value in settings.items():
         gpu[name] = value
-    for index, (buffer, writes, share) in enumerate(part.shares[: records.MAX_FOOTPRINTS]):
-        gpu["footprints"][index] = (*_lines(buffer), writes, round(ONE * share), ONE // 2)
+    for index, (each, share) in enumerate(part.shares[: records.MAX_FOOTPRINTS]):
+        fields = each.writes, round(ONE * share), ONE // 2, each.is_swept
+        gpu["footprints"][index] = *_lines(each.buffer), *fields
     for operation in Operation:
         pipe, cycles = pipe_use(point, operation)
         gpu["pipe"][operation], gpu["occupancy"][operation] = pipe, round(cycles * TICKS)

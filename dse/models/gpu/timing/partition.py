@@ -8,7 +8,7 @@ from dse.models.jit import Record, Records, count_bits, i64, inlined, step
 from dse.models.memory import controller as cache
 from dse.models.memory import dram, fifo, tags
 from dse.models.memory.sentinels import NONE
-from dse.models.simt.ptx.operations import LOCAL_LINE, SECTOR
+from dse.models.simt.ptx.operations import CODE_LINE, LINE, LOCAL_LINE, SECTOR
 
 _TAG_QUEUE = 60  # sectors waiting at the tags, beyond which a slice takes no request
 _REPLY_QUEUE = 64  # flits, on top of the crossbar's own buffer
@@ -47,14 +47,29 @@ def first_tag(gpu: Record, part: Record, line: int) -> int:
 
 
 @step
+def _footprint_of(gpu: Record, line: int, writes: bool) -> int:
+    for index in range(gpu.footprint_count if line < LOCAL_LINE else 0):
+        footprint = gpu.footprints[index]
+        if footprint.writes == writes and footprint.first <= line % gpu.data_lines < footprint.end:
+            return index
+    return NONE
+
+
+@step
 def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: int) -> None:
     """Send a read, or a write, which has no ticket, on its way to the channel.
 
-    In a sample, the cores that are not simulated send requests like it to other banks.
+    In a sample, the cores that are not simulated send requests like it to other banks. If they
+    also use the rest of its row, it is taken to follow the last such request.
     """
     own, chunk = dealt(gpu, line // CHUNK_LINES // gpu.channels, gpu.slices_per_channel)
-    bank, row = dealt(gpu, chunk // gpu.chunks_per_row, gpu.banks_per_slice)
     writes, other = ticket == NONE, 0
+    index = _footprint_of(gpu, line, writes)
+    if index != NONE and gpu.footprints[index].is_swept:
+        controller.swept[i64(writes), own] += count_bits(sectors)
+        chunk = controller.swept[i64(writes), own] * SECTOR // (CHUNK_LINES * LINE)
+        chunk += LOCAL_LINE * (1 + writes)
+    bank, row = dealt(gpu, chunk // gpu.chunks_per_row, gpu.banks_per_slice)
     bursts = count_bits(sectors) * ((SECTOR - 1) // gpu.burst_bytes + 1)
     if writes or gpu.packs:
         bursts = (SECTOR * count_bits(sectors) - 1) // gpu.burst_bytes + 1
@@ -68,6 +83,7 @@ def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: i
         miss.row = row + other * _OTHER_ROWS
         miss.ticket = NONE if writes or other else ticket * MAX_SLICES + own
         controller.bursts += bursts
+        gpu.counts.code_reads += bursts * (line >= CODE_LINE)
         controller.credit -= ONE
         other += 1
 
@@ -75,12 +91,12 @@ def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: i
 @step
 def _is_first(gpu: Record, line: int, writes: bool) -> bool:
     """Whether a sample's miss is one that no core outside the sample would have had before."""
-    for index in range(gpu.footprint_count if line < LOCAL_LINE else 0):
-        footprint = gpu.footprints[index]
-        if footprint.writes == writes and footprint.first <= line % gpu.data_lines < footprint.end:
-            footprint.credit = footprint.credit % ONE + footprint.share
-            return bool(footprint.credit >= ONE)
-    return True
+    index = _footprint_of(gpu, line, writes)
+    if index == NONE:
+        return True
+    footprint = gpu.footprints[index]
+    footprint.credit = footprint.credit % ONE + footprint.share
+    return bool(footprint.credit >= ONE)
 
 
 @step
@@ -136,7 +152,8 @@ def _look_up(gpu: Record, part: Record, controller: Record, array: Records, pack
     tag = array[access.tag]
     if tag.dirty and not access.is_present:
         _to_dram(gpu, controller, tag.line, i64(tag.dirty), NONE)
-    if fetched and gpu.is_sample and not _is_first(gpu, line, False):
+    is_held = fetched > 0 and gpu.is_sample != 0 and not _is_first(gpu, line, False)
+    if is_held and not is_far:
         cache.commit(tag, part.mshrs, access, key, False, NONE, gpu.now)
         tag.valid |= access.missing
         access, fetched = cache.Access(access.tag, True, access.absent & ~access.missing, 0), 0
@@ -149,6 +166,7 @@ def _look_up(gpu: Record, part: Record, controller: Record, array: Records, pack
         part.awaited_sectors += fetched
         ticket = access.tag << 5 | _FAR * is_far | missing
         missing = _from_home(gpu, controller, array, first, line, missing) if is_far else missing
+        missing *= not is_held
         if missing:
             _to_dram(gpu, controller, line, missing, ticket)
         else:

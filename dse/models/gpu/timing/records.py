@@ -89,7 +89,7 @@ def _record(numbers: str, *others: tuple[object, ...]) -> np.dtype[np.void]:
 COUNTS = _record(
     "global_loads l1_accesses l1_misses l2_accesses l2_misses "
     "buffer_hits lines_placed lines_read prefetch_requests block_wait flits issued "
-    "memory_pipe_cycles fill_cycles "
+    "memory_pipe_cycles fill_cycles code_reads "
     # Cycles in which a core issued nothing, summed over the cores that held a block.
     "memory_stall_cycles prefetch_stall_cycles fetch_stall_cycles pipeline_stall_cycles busy_cycles"
 )
@@ -104,7 +104,7 @@ _LAUNCH = _record(
 )
 
 # In a sample: the share of a buffer's misses that no other core has had first, in ONEs.
-_FOOTPRINT = _record("first end writes share credit")
+_FOOTPRINT = _record("first end writes share credit is_swept")
 
 GPU = _record(
     "now mode perfect greedy schedulers shared_latency l1_latency l2_latency dram_latency "
@@ -199,7 +199,10 @@ SLICE = _record(
 
 _MISS = _record("at ticket bank row bursts write")
 CONTROLLER = _record(
-    "first_slice bursts credit", ("misses", fifo.of(_MISS, LONG_QUEUE)), ("channel", dram.CHANNEL)
+    "first_slice bursts credit",
+    ("swept", np.int64, (2, MAX_SLICES)),  # in a sample: sectors read and written in order
+    ("misses", fifo.of(_MISS, LONG_QUEUE)),
+    ("channel", dram.CHANNEL),
 )
 
 # When each block was dispatched, could start and ended, and where, and what had issued by then.

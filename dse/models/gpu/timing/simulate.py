@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dse.models.gpu.analyser.rows import Row
 from dse.models.gpu.parameters import GpuParameters
+from dse.models.gpu.timing import sharing
 from dse.models.gpu.timing.extrapolation import extrapolate
 from dse.models.gpu.timing.machine import NO_PROFILE, Machine, Run
 from dse.models.gpu.timing.records import PROFILE_COLUMNS, Cause
@@ -46,13 +47,15 @@ def simulate(
     """`tables` has each launch's prefetch table. `timed` adds the blocks' times and the profile."""
     whole: Machine | None = None
     runs: list[Run] = []
+    history = sharing.History()
     counts, repeats = Counter[str](), Counter(launch.repeats for launch in program.launches)
     total = np.zeros((len(program.sites) * timed, len(Cause)))
     for number, (launch, rows) in enumerate(zip(program.launches, tables, strict=True)):
+        history.use((buffer, buffer.size) for buffer in launch.copied if point.l2_warm)
         if launch.repeats is not None:
             runs.append(runs[launch.repeats])
         elif launch.sample:
-            run, profile = extrapolate(point, program, number)
+            run, profile = extrapolate(point, program, launch, history)
             total[slice(*launch.sample.code)] += profile * (1 + repeats[number]) if timed else 0
             runs.append(run)
         else:
@@ -66,5 +69,7 @@ def simulate(
             )
             total += own[:, : len(Cause)] * (1 + repeats[number])
         counts.update(runs[-1].counts)
+        history.use(sharing.touched(launch, launch.blocks).items())
+        history.launches += 1
     runs = [replace(run, cycles=run.cycles + overhead(point)) for run in runs]
     return Result(runs, dict(counts), total)

@@ -1,7 +1,7 @@
 """What a sample's blocks touch, and share. From that the timing model tells what L2 would hold."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from dse.models.simt.ptx.operations import LINE, SECTOR, Operation
 from dse.models.simt.ptx.streams import Piece
 
 _SECTORS = LINE // SECTOR
+_BESIDE = 4096  # bytes
+_ENOUGH = 8  # blocks, to tell how much of a buffer all use
 
 
 def neighbours(number: int, grid: Shape) -> Iterator[int | None]:
@@ -48,23 +50,50 @@ def _touched(piece: Piece, writes: bool) -> tuple[NDArray[np.int64], NDArray[np.
     return different, transaction[first]
 
 
+def _shift(own: NDArray[np.int64], other: NDArray[np.int64]) -> int | None:
+    """The bytes by which most of one block's sectors move, to be another's."""
+    if not len(other):
+        return None
+    shifts = {int(other[0] - own[0]), int(other[-1] - own[-1])}
+    return next((n * SECTOR for n in shifts if np.isin(own + n, other).mean() > 0.5), None)
+
+
+def extents(pieces: Sequence[Piece], buffers: Sequence[Buffer]) -> dict[Buffer, float]:
+    """The stretch of each that a launch uses. A few blocks span only so much of it."""
+    lines = np.unique(np.concatenate([piece.transactions["line"] for piece in pieces]))
+    addresses, found = GLOBAL_BASE + LINE * lines.astype(np.int64), {}
+    margin = (len(pieces) + 1) / max(len(pieces) - 1, 1)
+    for buffer in buffers:
+        first, end = np.searchsorted(addresses, [buffer.address, buffer.address + buffer.size])
+        if first < end:
+            span = int(addresses[end - 1] + LINE - addresses[first]) * margin
+            found[buffer] = min(span, buffer.size) if len(pieces) >= _ENOUGH else buffer.size
+    return found
+
+
 def measure(
     piece: Piece,
     turns: NDArray[np.float64],
     beside: Sequence[Piece | None],
-    buffers: Sequence[Buffer],
+    extents: Mapping[Buffer, float],
 ) -> Iterator[Footprint]:
     for writes in (False, True):
         sectors, first = _touched(piece, writes)
         others = [_touched(each, writes)[0] if each else sectors[:0] for each in beside]
         fresh = [np.isin(sectors, each, assume_unique=True, invert=True) for each in others]
-        for buffer in buffers:
+        nearest = next((each for each in others if len(each)), sectors[:0])
+        for buffer, extent in extents.items():
             start = (buffer.address - GLOBAL_BASE) // SECTOR
-            own = slice(*np.searchsorted(sectors, [start, start - (-buffer.size // SECTOR)]))
+            ends = start, start - (-buffer.size // SECTOR)
+            own = slice(*np.searchsorted(sectors, ends))
             if own.start < own.stop:
                 x, y, z = (float(each[own].mean()) for each in fresh)
                 size = min(SECTOR * float(turns[first[own]].sum()), buffer.size)
-                yield Footprint(buffer, writes, size, (x, y, z))
+                shift = _shift(sectors[own], nearest[slice(*np.searchsorted(nearest, ends))])
+                is_swept = shift is not None and abs(shift) <= max(size, _BESIDE)
+                yield Footprint(
+                    buffer, writes, size, max(extent, size), (x, y, z), shift is None, is_swept
+                )
 
 
 def mark_common(pieces: Sequence[Piece]) -> None:

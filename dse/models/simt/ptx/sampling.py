@@ -125,11 +125,12 @@ def trace(runner: Runner, found: Survey, buffers: Sequence[Buffer], limit: int) 
         for other in footprints.neighbours(own, runner.grid)
     ]
     weights = footprints.weights(runner.code, runs[typical].tally, pieces[typical])
+    extents = footprints.extents(pieces, buffers)
     footprints.mark_common(pieces)
     return Traced(
         numbers,
         pieces,
         units=np.sum([run.units for run in runs], axis=0) / sizes.sum(),
         skips_turns=bool(sizes.sum() > sum(run.issued for run in runs)),
-        footprints=list(footprints.measure(pieces[typical], weights, beside, buffers)),
+        footprints=list(footprints.measure(pieces[typical], weights, beside, extents)),
     )
