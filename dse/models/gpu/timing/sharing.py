@@ -26,7 +26,7 @@ def _multiple(footprint: Footprint, blocks: float, grid: Shape) -> float:
 
 
 def touched(launch: Launch, blocks: float) -> dict[Buffer, float]:
-    """The bytes of each buffer. A launch that was not sampled is taken to use its arguments whole."""
+    """The bytes of each buffer. Without a sample, the arguments are taken to be used whole."""
     if not launch.sample:
         return {each.buffer: each.buffer.size for each in launch.arguments if each.buffer}
     sizes: dict[Buffer, float] = {}
@@ -48,7 +48,7 @@ class History:
             self.sizes[buffer] = max(self.sizes.pop(buffer, 0), size)
 
     def kept(self, buffer: Buffer, needed: Mapping[Buffer, float], room: float) -> float:
-        """The share of it that LRU still has when a launch, going through all its data, gets there."""
+        """The share of it that LRU still has, as a launch goes through all of its data."""
         if buffer not in self.sizes:
             return 0.0
         later = list(self.sizes)[list(self.sizes).index(buffer) :]
