@@ -6,5 +6,6 @@ model: table
 set: {file: ../workloads/table/deflate.csv}
 derive: {ratio: 128 KiB / compressed}
 objectives: {ratio: max, state: min}
+labels: {ratio: compression ratio, state: memory, cpu: CPU time}
 constraints: [cpu < 10 ms]
 plots: [{x: window, y: ratio, hue: level}]

@@ -5,6 +5,7 @@ model: table
 set: {file: ../workloads/table/deflate.csv}
 derive: {ratio: 128 KiB / compressed}
 objectives: {ratio: max, state: min}
+labels: {ratio: compression ratio, state: memory, cpu: CPU time}
 constraints: [cpu < 10 ms]
 search: {budget: 64}
 compare: [table_deflate]

@@ -4,6 +4,6 @@ model: wht
 set: {plan: random, n: 16, max_leaf: 3}
 sweep:
   seed: {from: 1, to: 10000, step: 1}
-objectives: {cost: min}
+details: []
 regress: []
 plots: [{x: cost}, {x: instructions, y: l1_misses, kind: scatter}]

@@ -8,5 +8,6 @@ set: {n: 8, max_leaf: 1, max_children: 8, budget: 400,
       l1_size: 64, l1_ways: 1, l1_line: 8, l2_size: 512, l2_ways: 32}
 sweep:
   plan: [dp, evolutionary, exhaustive]
-objectives: {cost: min}
+baseline: {plan: exhaustive}
+plots: [{x: plan, y: cost}]
 details: [{plan: dp}, {plan: exhaustive}]

@@ -9,7 +9,7 @@ import pandas as pd
 from dse.analysis.confirmed import as_confirmed, tried_rows
 from dse.analysis.derived import is_number, is_ok, numbers
 from dse.analysis.designs import is_acceptable
-from dse.analysis.tables import Tables, tables_of
+from dse.analysis.tables import Tables, errors_of, tables_of
 from dse.analysis.wording import Vocabulary, counted, listed, percent
 from dse.models.detail import Finding
 from dse.study.study import AS_CONFIRMED, Study
@@ -32,7 +32,7 @@ class Confirmation:
         assert study.confirm is not None
         points, second = quick.points, study.confirm.second
         design, rows = pd.factorize(quick.design[tried_rows(points)])
-        tables = tables_of(second, as_confirmed(points), design)
+        tables = tables_of(second, as_confirmed(points), design, study)
         tables = replace(tables, axes=[name for name in quick.axes if name in tables.designs])
         given = points.attrs["confirmed"]
         units = {name: unit for name, unit in vocabulary.units.items() if name not in given}
@@ -47,14 +47,23 @@ class Confirmation:
         ]
         first, other = (stage.space.signature.model_name for stage in study.stages)
         models = (first, other) if first != other else ("the quick model", "the second model")
-        words = replace(vocabulary, units=units, digits=digits)
+        theirs, renamed = second.space.signature.model.errors, study.confirm.metrics
+        errors = dict(study.space.signature.model.errors)
+        for name in given:
+            used = renamed[name].names if name in renamed else [name]
+            errors[name] = max((theirs.get(each, 0.0) for each in used), default=0.0)
+        errors = errors_of(study.question, errors) | {n: errors[n] for n in renamed if n in errors}
+        words = replace(vocabulary, units=units, digits=digits, errors=errors)
         return Confirmation(tables, words, np.asarray(rows), quick, names, models)
 
     @property
     def whole(self) -> Tables:
         """The whole study, with the front and the best that are confirmed."""
-        best = None if self.tables.best is None else int(self.rows[self.tables.best])
-        return replace(self.quick, front=self.rows[self.tables.front], best=best)
+        own, rows = self.tables, self.rows
+        anchor, best = (None if row is None else int(rows[row]) for row in (own.anchor, own.best))
+        return replace(
+            self.quick, front=rows[own.front], anchor=anchor, near=rows[own.near], best=best
+        )
 
     @property
     def differing(self) -> list[str]:
@@ -95,7 +104,10 @@ def _order(both: Confirmation) -> str:
         verdict = "did not hold"
     elif 2 * stands.sum() < len(stands):
         verdict = "held broadly, but not at the top"
-    parts = [f"{a:,} of {counted(pairs, 'pair')} in {name}" for name, (a, pairs) in counts.items()]
+    parts = [
+        f"{a:,} of {counted(pairs, 'pair')} in {both.vocabulary.label(name)}"
+        for name, (a, pairs) in counts.items()
+    ]
     return (
         f"The ranking {verdict}: among confirmed designs that differ by "
         f"over 1%, the two models order alike {listed(parts)}."
@@ -128,12 +140,12 @@ def _fate_of_best(both: Confirmation, chosen: int, best: int) -> str:
 
 def _ranking(both: Confirmation) -> Iterator[str]:
     yield _order(both)
-    if both.quick.best is not None and both.tables.best is not None:
+    if both.quick.best is not None and both.tables.anchor is not None:
         is_front = both.tables.costs.shape[1] > 1
         yield (
             _fate_of_front(both)
             if is_front
-            else _fate_of_best(both, both.quick.best, both.tables.best)
+            else _fate_of_best(both, both.quick.best, both.tables.anchor)
         )
 
 
@@ -142,23 +154,26 @@ def _errors(both: Confirmation, vocabulary: Vocabulary) -> Iterator[str]:
         quick, slow = both.pairs(name)
         if not len(ratios := np.log(slow[quick * slow > 0] / quick[quick * slow > 0])):
             continue
+        label = vocabulary.label(name)
         if not ratios.any():
-            yield f"They agree exactly on {name}."
+            yield f"They agree exactly on {label}."
             continue
         is_alike = vocabulary.units.get(name) == both.vocabulary.units.get(name)
         middle = np.median(ratios)
         most = np.exp(np.abs(ratios - middle).max())
         worst = percent(most - 1) if most < 1.5 else f"a factor of {most:.2g}"
         if is_alike:
-            text = f"The confirmed {name} is {np.exp(middle):.3g} times the quick one in the median"
+            text = (
+                f"The confirmed {label} is {np.exp(middle):.3g} times the quick one in the median"
+            )
             yield text + (f", and within {worst} of that." if most > 1.0001 else ".")
         elif len(ratios) > 1:
-            yield f"The two values of {name} are in proportion to within {worst}."
+            yield f"The two values of {label} are in proportion to within {worst}."
 
 
 def _extent(study: Study, both: Confirmation) -> Iterator[str]:
     assert study.confirm is not None
-    (quick, second), tables = both.models, both.tables
+    (quick, second), tables, words = both.models, both.tables, both.vocabulary
     lost = int((~is_ok(tables.designs)).sum())
     yield (
         f"{len(both.rows):,} of {counted(len(both.quick.designs), 'design')} went to {second}"
@@ -167,9 +182,10 @@ def _extent(study: Study, both: Confirmation) -> Iterator[str]:
     results = both.quick.points.attrs["metrics"]
     own = [name for name in study.question.judged if name in results and name not in both.names]
     if own and both.names:
-        yield f"It gives {listed(both.names)}, but not {listed(own)}, for which {quick} stands."
+        given = words.names(both.names)
+        yield f"It gives {given}, but not {words.names(own)}, for which {quick} stands."
     if unheard := study.confirm.unheard:
-        yield f"It is not given {listed(unheard)}, and so confirms no choice there."
+        yield f"It is not given {words.names(unheard)}, and so confirms no choice there."
     if len(tables.front) and len(both.rows) < len(both.quick.designs):
         what = "front" if len(study.question.objectives) > 1 else "best"
         yield f"The last to change the {what} was number {tables.front.max() + 1:,}."

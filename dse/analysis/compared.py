@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from dse.analysis.comparison import STUDY
-from dse.analysis.designs import is_acceptable
-from dse.analysis.tables import costs_of, front_of
+from dse.analysis.tables import costs_of, front_of, is_buildable
 from dse.analysis.wording import Vocabulary, listed
 from dse.models.detail import Finding
-from dse.study.study import Question
+from dse.study.study import Study
 
 
 def _shares(front: np.ndarray, costs: np.ndarray, studies: pd.Series) -> str:
@@ -29,10 +28,11 @@ def _shares(front: np.ndarray, costs: np.ndarray, studies: pd.Series) -> str:
 
 
 def comparison_finding(
-    question: Question, table: pd.DataFrame, vocabulary: Vocabulary
+    study: Study, table: pd.DataFrame, vocabulary: Vocabulary
 ) -> Iterator[Finding]:
     """Each study's best in the first objective that two of them have, and its part of the front."""
-    costs, acceptable = costs_of(table, question), is_acceptable(table)
+    question = study.question
+    costs, acceptable = costs_of(table, question), is_buildable(study, table)
     for index, name in enumerate(question.objectives):
         own = pd.Series(costs[:, index])[acceptable].dropna()
         rows = own.groupby(table[STUDY]).idxmin()
@@ -41,7 +41,7 @@ def comparison_finding(
             parts = [
                 f"{vocabulary.value(name, table[name][r])} in {table[STUDY][r]}" for r in ranked
             ]
-            text = f"The best {name} is {listed(parts)}."
+            text = f"The best {vocabulary.label(name)} is {listed(parts)}."
             if len(front := front_of(costs, acceptable)) > 1:
                 text += _shares(costs[front], costs[acceptable], table[STUDY][acceptable])
             yield Finding("Compared", text)

@@ -1,7 +1,7 @@
 """A study's table, seen as designs: what varies, what is judged, and which are best."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from dse.analysis.comparison import STUDY
-from dse.analysis.derived import is_number, is_ok
+from dse.analysis.derived import is_number, is_ok, numbers
 from dse.analysis.designs import design_table, is_acceptable, objective_values
 from dse.analysis.front import knee, pareto_front
+from dse.analysis.labels import labels_of
+from dse.analysis.recommendation import bound_reasons, cheapest, cost_column, within
 from dse.analysis.wording import Vocabulary
+from dse.models import Bound
 from dse.study.study import AS_CONFIRMED, RATIO, Question, Study
 
 
@@ -24,15 +27,26 @@ class Tables:
     axes: list[str]  # the parameters that tell designs apart
     suite: list[str]
     targets: list[str]  # the results that the study is about
+    measured: list[str]  # those of them that do not merely restate the parameters
     costs: np.ndarray  # for each design its objectives, all to be minimised; NaN with no result
     front: np.ndarray  # rows of `designs`
-    best: int | None  # the best design, or the knee of the front
+    anchor: int | None  # the best design, or the knee of the front
+    near: np.ndarray  # the designs within the study's tolerance of that
+    best: int | None  # the one to recommend: the cheapest of those
+    cheapest: str | None  # the column that says so
+    bounds: np.ndarray  # for each design, why it cannot be built; or ""
     is_comparison: bool = False  # the rows are those of several studies
 
     @property
     def causes(self) -> list[str]:
         """The axes that could explain a result. A seed only repeats the experiment."""
         return [name for name in self.axes if not re.fullmatch(r"(.*[._])?seed", name)]
+
+    @property
+    def eligible(self) -> np.ndarray:
+        """Which designs could be recommended."""
+        is_judged = np.isfinite(self.costs).all(axis=1)
+        return np.asarray(is_acceptable(self.designs) & is_judged & (self.bounds == ""))
 
     def copies(self, row: int) -> np.ndarray:
         """The rows of compared studies that are this design: no axis or result tells them apart."""
@@ -85,7 +99,33 @@ def _targets(study: Study, points: pd.DataFrame) -> list[str]:
     return []
 
 
-def tables_of(study: Study, points: pd.DataFrame, design: np.ndarray) -> Tables:
+def _restates(study: Study, name: str) -> bool:
+    """Whether a result is true by definition, as a sum of capacities is."""
+    question, signature = study.question, study.space.signature
+    sources = question.behind([name, name.removesuffix(RATIO)]) - question.derive.keys()
+    return (
+        all(
+            own.removesuffix(RATIO) in signature.model.restated or signature.knows(own)
+            for own in sources
+        )
+        and not signature.description.open_metrics
+    )
+
+
+def bounds_of(study: Study) -> list[Bound]:
+    sources = [*study.stages, *study.compare]
+    return [bound for source in sources for bound in source.space.signature.model.bounds]
+
+
+def is_buildable(study: Study, table: pd.DataFrame) -> np.ndarray:
+    """Rows with a result that meet the constraints, and are no bounds."""
+    return np.asarray(is_acceptable(table) & (bound_reasons(table, bounds_of(study)) == ""))
+
+
+def tables_of(
+    study: Study, points: pd.DataFrame, design: np.ndarray, confirming: Study | None = None
+) -> Tables:
+    """`confirming` is the study whose second stage this one is."""
     question, axes = study.question, study.space.axes
 
     def varying(names: Sequence[str]) -> list[str]:
@@ -97,17 +137,34 @@ def tables_of(study: Study, points: pd.DataFrame, design: np.ndarray) -> Tables:
         names = [STUDY, *(name for other in study.compare for name in other.space.varied)]
     designs = design_table(points, design, question)
     costs = costs_of(designs, question)
-    front = front_of(costs, is_acceptable(designs))
+    whole = confirming or study
+    bounds = np.full(len(designs), "", dtype=object)
+    reasons = bound_reasons(points, bounds_of(whole))
+    bounds[design[reasons != ""]] = reasons[reasons != ""]
+    eligible = is_acceptable(designs) & (bounds == "")
+    front = front_of(costs, eligible)
+    named = [question.cheapest] if question.cheapest else whole.space.signature.model.costs
+    cost = cost_column(designs, named)
+    anchor = best = int(front[knee(costs[front])]) if len(front) else None
+    near = front[:0]
+    if anchor is not None:
+        near = np.flatnonzero(eligible & within(costs, costs[anchor], question.tolerance))
+        best = cheapest(near, anchor, numbers(designs[cost]), costs) if cost else anchor
     return Tables(
         points=points,
         designs=designs,
         design=design,
         axes=[name for name in varying(names) if name in designs],
         suite=varying([name for index in study.suite_axes for name in axes[index].names]),
-        targets=_targets(study, points),
+        targets=(targets := _targets(study, points)),
+        measured=[name for name in targets if not _restates(whole, name)],
         costs=costs,
         front=front,
-        best=int(front[knee(costs[front])]) if len(front) else None,
+        anchor=anchor,
+        near=near,
+        best=best,
+        cheapest=cost,
+        bounds=bounds,
         is_comparison=study.only_compares,
     )
 
@@ -118,11 +175,24 @@ def _confirmed_unit(study: Study, name: str) -> str | None:
     return signature.unit(theirs.names[0]) if theirs and theirs.source == "_0" else None
 
 
+def errors_of(question: Question, declared: Mapping[str, float]) -> dict[str, float]:
+    """A ratio has its result's error, and a derived value the largest of those that it uses."""
+    errors = {name: error for name, error in declared.items() if name not in question.replaced}
+    for name, expression in [*question.derive.items()] * 2:
+        used = (errors.get(each.removesuffix(RATIO), 0.0) for each in expression.names)
+        errors[name] = max(used, default=0.0)
+    return errors | {name + RATIO: error for name, error in errors.items()}
+
+
 def vocabulary_of(study: Study, columns: Sequence[str]) -> Vocabulary:
     units, helps, files = {"cpu_seconds": "s"}, {}, set()
     digits: dict[str, int] = {}
+    labels: dict[str, str] = {}
     for source in [*study.compare, study]:
         signature = source.space.signature
+        own = signature.model.labels
+        labels |= {n: own[n] for n in own if n not in source.question.replaced}
+        labels |= source.question.labels
         for name in (name for name in columns if name not in source.question.replaced):
             declared, metric = signature.declaration(name), signature.description.metrics.get(name)
             if unit := signature.unit(name):
@@ -146,4 +216,5 @@ def vocabulary_of(study: Study, columns: Sequence[str]) -> Vocabulary:
         short = {text: cut(Path(text)) or text for text in files}
         if len(set(short.values())) == len(short):
             break
-    return Vocabulary(units, helps, short, digits)
+    errors = errors_of(study.question, study.space.signature.model.errors)
+    return Vocabulary(units, helps, short, digits, labels_of(columns, labels), errors)

@@ -1,6 +1,6 @@
 """How columns and their values read in a sentence or on an axis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,23 @@ class Vocabulary:
     helps: Mapping[str, str] = field(default_factory=dict, compare=False)  # no figure has them
     short: Mapping[str, str] = field(default_factory=dict)  # a path as written -> its file's name
     digits: Mapping[str, int] = field(default_factory=dict)  # of those with a known error
+    labels: Mapping[str, str] = field(default_factory=dict)
+    errors: Mapping[str, float] = field(default_factory=dict, compare=False)  # relative
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
+
+    def names(self, names: Iterable[str]) -> str:
+        return listed(list(map(self.label, names)))
+
+    def only(self, names: Iterable[str | None]) -> "Vocabulary":
+        """What a kept figure depends on, so that a new column does not draw it again."""
+        wanted = set(names)
+
+        def part(whole: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: value for name, value in whole.items() if name in wanted}
+
+        return Vocabulary(part(self.units), {}, self.short, part(self.digits), part(self.labels))
 
     def value(self, name: str, value: Any) -> str:
         if value is None or pd.isna(value):
@@ -33,8 +50,8 @@ class Vocabulary:
         )
 
     def setting(self, row: Mapping[str, Any], names: Sequence[str]) -> str:
-        """`l1_size = 32 KiB and l1_ways = 4`."""
-        return listed([f"{name} = {self.value(name, row[name])}" for name in names])
+        """`L1 size = 32 KiB and L1 ways = 4`."""
+        return listed([f"{self.label(name)} = {self.value(name, row[name])}" for name in names])
 
 
 def shorten(text: str, length: int = _LONGEST_TEXT) -> str:
@@ -42,6 +59,10 @@ def shorten(text: str, length: int = _LONGEST_TEXT) -> str:
     return (
         text if len(text) <= length else f"{text[: half - 1]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
     )
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def listed(items: Sequence[str]) -> str:
@@ -52,6 +73,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def change(ratio: float) -> str:
+    if abs(ratio - 1) < 1e-9:
+        return "the same"
+    if ratio >= 2:
+        return f"{ratio:,.0f} times as much" if ratio >= 100 else f"{ratio:.3g} times as much"
+    if 0 < ratio < 0.05:
+        return f"1/{1 / ratio:,.0f} as much"
+    return f"{percent(abs(ratio - 1))} {'less' if ratio < 1 else 'more'}"
+
+
 def percent(share: float) -> str:
     share = round(share, 8)  # less than that is rounding error
+    if 0 < abs(share) < 1e-4:
+        return "under 0.01%"
     return f"{100 * share:,.0f}%" if abs(share) >= 0.095 or share == 0 else f"{100 * share:.2g}%"

@@ -1,7 +1,11 @@
 """The things that a page is made of."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -11,7 +15,12 @@ class Image:
     content: bytes
     media_type: str
     alt: str
-    tips: Sequence[tuple[float, float, str]] = ()
+    tips: Sequence[tuple[float, float, str]]
+    svg: bytes
+    pdf: bytes
+    data: "pd.DataFrame"  # what is drawn
+    panel: str = ""  # what tells it from its figure's other images
+    file: str = ""  # the name that those three are saved under
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,8 @@ class Cell:
 class Row:
     cells: Sequence[Cell]
     command: str = ""
-    mark: str = ""  # best, front, or a status other than ok
+    mark: str = ""  # best, front, bound, or a status other than ok
+    data: Mapping[str, str] = field(default_factory=dict)  # for the explorer
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,9 @@ class Grid:
     columns: Sequence[str]
     rows: Sequence[Row]
     helps: Sequence[str] = ()
+    names: Sequence[str] = ()  # of the table's columns, which `columns` puts in words
+    units: Sequence[str] = ()
+    file: str = ""  # the name that it is saved under, as LaTeX
 
     @property
     def wide(self) -> bool:

@@ -4,11 +4,11 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
-from itertools import cycle, islice
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
@@ -19,26 +19,44 @@ from dse.models.units import BASE_UNITS, spell
 from dse.report.blocks import Image
 from dse.report.drawing_library import sns
 
-BLUE, ORANGE, GREY, INK = "#1f6fb2", "#d9730d", "#aab2bd", "#22272e"
+BLUE, ORANGE, GREY, INK = "#0072b2", "#e69f00", "#aab2bd", "#22272e"
+FONT = "DejaVu Sans"
 MAX_MARKS = 3000  # more points than this are sampled, and the caption says so
-_VECTOR_LIMIT = 120_000  # bytes; a larger drawing becomes a bitmap
-HALF_PAGE, THIRD_OF_PAGE = (6.0, 3.9), (4.7, 3.5)  # inches
+_VECTOR_LIMIT = 120_000  # bytes; a larger drawing goes into the page as a bitmap
+# Figures are drawn for a paper of two columns, and the page enlarges them. These are inches.
+COLUMN, TWO_COLUMNS, HEIGHT = 3.33, 7.0, 2.25
+SMALL = 6  # points
+STAR: dict[str, Any] = {
+    "marker": "*",
+    "s": 95,
+    "color": "#d55e00",
+    "edgecolor": INK,
+    "linewidth": 0.5,
+    "zorder": 5,
+    "label": "recommended",
+}
 
 sns.set_theme(style="whitegrid")
 mpl.rcParams.update(
     {
-        "font.size": 11,
-        "axes.labelsize": 11.5,
-        "axes.titlesize": 11.5,
-        "xtick.labelsize": 10.5,
-        "ytick.labelsize": 10.5,
-        "legend.fontsize": 10,
-        "legend.title_fontsize": 10,
+        **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 7),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize"], 6.5),
+        **dict.fromkeys(["legend.fontsize", "legend.title_fontsize"], 6.5),
+        **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
+        **dict.fromkeys(["axes.linewidth", "grid.linewidth", "patch.linewidth"], 0.5),
+        "axes.labelpad": 2.5,
+        "axes.titlepad": 3,
+        "lines.linewidth": 1,
+        "lines.markersize": 3.6,
+        "legend.borderaxespad": 0.2,
+        "legend.handletextpad": 0.4,
+        "legend.columnspacing": 1.2,
+        "pdf.fonttype": 42,  # TrueType, since publishers refuse Type 3
         "legend.frameon": False,
         "grid.color": "#e6e9ed",
         "axes.edgecolor": "#c9ced6",
         "text.parse_math": False,  # a $ in a user's text is a dollar
-        "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
+        "font.sans-serif": [FONT, "Verdana", "sans-serif"],
         "svg.fonttype": "none",  # the browser draws the text, in any script
         "svg.hashsalt": "dse",
     }
@@ -46,19 +64,8 @@ mpl.rcParams.update(
 warnings.filterwarnings("ignore", "Glyph .* missing from")
 
 
-def new_axes(width: float, height: float) -> Axes:
+def new_axes(width: float = COLUMN, height: float = HEIGHT) -> Axes:
     return Figure(figsize=(width, height), layout="constrained").add_subplot()
-
-
-def colours(count: int, *, ordered: bool = False) -> list[Any]:
-    if count == 1:
-        return [BLUE]
-    if ordered and count > 2:
-        return list(mpl.colormaps["viridis"](np.linspace(0.03, 0.88, count)))
-    if count <= 10:
-        return list(sns.color_palette("colorblind", count))
-    strong, pale = (sns.color_palette("tab20")[first::2] for first in (0, 1))
-    return list(islice(cycle([*strong, *pale, *sns.color_palette("tab20b")]), count))
 
 
 def tick_text(value: float, unit: str | None, largest: float = 0) -> str:
@@ -112,9 +119,7 @@ def dress(
     is_log = axis.get_scale() == "log"
     steps = np.unique(values[np.isfinite(values)])
     is_across = isinstance(axis, XAxis)
-    most = (6 if unit in BASE_UNITS or high >= 1e4 else 9) if is_across else 7
-    if is_across and axis.axes.figure.bbox.width < 500:
-        most -= 2
+    most = (5 if unit in BASE_UNITS or high >= 1e4 else 8) if is_across else 7
     ticks = None
     if swept and 0 < len(steps) <= 3 * most:
         ticks = steps[:: -(-len(steps) // most)]
@@ -131,7 +136,7 @@ def dress(
             else _linear_ticks(low, high, unit, most - 1, whole)
         )
         longest = max((len(tick_text(tick, unit, high)) for tick in ticks), default=0)
-        if is_across and longest > 8 and len(ticks) * longest > axis.axes.figure.bbox.width / 16:
+        if is_across and longest > 8 and len(ticks) * longest > axis.axes.figure.bbox.width / 9:
             ticks = ticks[::2]  # labels such as 0.005 mm² would collide
     axis.set_major_locator(FixedLocator(ticks.tolist()))
     axis.set_minor_locator(NullLocator())
@@ -145,32 +150,39 @@ def side_legend(axes: Axes, title: str | None = None, handles: Sequence[Any] | N
         return
     labels = [shorten(handle.get_label(), 44).lstrip("_") for handle in handles]
     longest = max(map(len, [*labels, title or ""]))
-    if longest <= 15:
+    if longest <= 13:
         axes.legend(
             handles, labels, title=title, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.3
         )
         return
     figure = axes.figure
     assert isinstance(figure, Figure)
-    columns = max(1, int(figure.get_figwidth() * 11) // (max(map(len, labels)) + 6))
-    figure.set_figheight(figure.get_figheight() + 0.22 * (-(-len(labels) // columns) + bool(title)))
+    columns = max(1, int(figure.get_figwidth() * 18) // (max(map(len, labels)) + 6))
+    figure.set_figheight(figure.get_figheight() + 0.14 * (-(-len(labels) // columns) + bool(title)))
     figure.legend(handles, labels, title=title, loc="outside lower center", ncols=columns)
 
 
-def export(axes: Axes, alt: str, tips: Sequence[tuple[float, float, str]] = ()) -> Image:
-    """`tips` are in the data's coordinates."""
+def export(
+    axes: Axes, alt: str, data: pd.DataFrame, tips: Sequence[tuple[float, float, str]] = ()
+) -> Image:
+    """`data` is what was drawn, and `tips` are in its coordinates."""
     figure = axes.figure
     assert isinstance(figure, Figure)
-    buffer, media_type = io.BytesIO(), "image/svg+xml"
-    figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    content = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b" ", buffer.getvalue())  # XML forbids them
-    if len(content) > _VECTOR_LIMIT:
-        buffer, media_type = io.BytesIO(), "image/webp"
-        figure.savefig(buffer, format="webp", dpi=170, pil_kwargs={"quality": 85})
-        content = buffer.getvalue()
+
+    def saved(kind: str, **options: Any) -> bytes:
+        figure.savefig(buffer := io.BytesIO(), format=kind, dpi=300, **options)
+        figure.set_layout_engine(None)  # the first file settles it, and it is half of the cost
+        return buffer.getvalue()
+
+    svg = saved("svg", metadata={"Date": None, "Creator": None})
+    svg = re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b" ", svg)  # XML forbids them
+    pdf = saved("pdf", metadata={"CreationDate": None, "Creator": None})
+    content, media_type = svg, "image/svg+xml"
+    if len(svg) > _VECTOR_LIMIT:
+        content, media_type = saved("webp", pil_kwargs={"quality": 85}), "image/webp"
     to_shares = axes.transData + figure.transFigure.inverted()
     places = to_shares.transform(np.array([tip[:2] for tip in tips], float).reshape(-1, 2))
     placed = [
         (round(x, 4), round(1 - y, 4), tip[2]) for (x, y), tip in zip(places, tips, strict=True)
     ]
-    return Image(content, media_type, alt, placed)
+    return Image(content, media_type, alt, placed, svg, pdf, data, axes.get_title())

@@ -2,23 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress, cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.patches import Rectangle
 
 from dse.analysis.derived import is_number, numbers
 from dse.analysis.wording import Vocabulary, shorten
 from dse.report import canvas
 from dse.report.blocks import Image
 from dse.report.drawing_library import sns
+from dse.report.palette import CATEGORIES, MAX_SERIES, Palette, levels
 from dse.store.kept import kept
 
-MAX_SERIES = 12
 MAX_BARS = 40
+BOUND = "only_a_bound"  # a column, in a table that has such rows
 _DASHES = ["--", ":", "-."]
+_MARKERS = dict(zip(CATEGORIES, cycle("osD^vPX<>"), strict=False))  # for print without colour
+_Drawn = tuple[Axes, pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -35,39 +41,50 @@ class Sketch:
     diagonal: bool = False
     marks: Mapping[str, float] = field(default_factory=dict)
     title: str = ""
-    hues: tuple[Any, ...] = ()  # all of a figure's, so that its panels agree on colours
-    size: tuple[float, float] = canvas.HALF_PAGE
-    span: tuple[float, ...] = ()  # its least and greatest y, so that they share that axis
+    colours: Mapping[Any, str] = field(default_factory=dict)  # of the values of `hue` to draw
+    span: tuple[float, ...] = ()  # a figure's least and greatest y, so that its panels share them
+    star: Mapping[str, Any] = field(default_factory=dict)  # the recommended design's x, y and hue
 
 
-def levels(column: pd.Series) -> list[Any]:
-    """Numbers in order, and anything else as it first appears."""
-    values = column.dropna().unique().tolist()
-    return sorted(values) if is_number(column) else list(values)
+def _is_bound(rows: pd.DataFrame) -> bool:
+    return BOUND in rows and bool(rows[BOUND].all())
 
 
 def _series(
     table: pd.DataFrame, sketch: Sketch, words: Vocabulary
-) -> list[tuple[str, Any, pd.DataFrame]]:
+) -> list[tuple[str, str, pd.DataFrame]]:
     """Each hue's label, colour and rows."""
     if sketch.hue is None:
         return [("", canvas.BLUE, table)]
-    column = table[sketch.hue]
-    values = list(sketch.hues) or levels(column)
-    if len(values) > MAX_SERIES and sketch.kind != "stacked":
-        spaced = np.linspace(0, len(values) - 1, MAX_SERIES).round().astype(int)
-        values = [values[index] for index in spaced]
-    palette = canvas.colours(len(values), ordered=is_number(column))
     return [
-        (words.value(sketch.hue, value), colour, rows)
-        for value, colour in zip(values, palette, strict=True)
-        if len(rows := table[(column == value).fillna(False)])
+        (words.value(sketch.hue, value) + " (bound)" * _is_bound(rows), colour, rows)
+        for value, colour in sketch.colours.items()
+        if len(rows := table[(table[sketch.hue] == value).fillna(False)])
     ]
+
+
+def _dress(
+    axis: Axis, name: str, words: Vocabulary, values: np.ndarray, swept: bool = False
+) -> None:
+    canvas.dress(axis, words.label(name), words.units.get(name), values, swept=swept)
 
 
 def _reduced(rows: pd.DataFrame, sketch: Sketch) -> pd.DataFrame:
     values = pd.Series(numbers(rows[sketch.y]), index=rows.index)
     return values.groupby(rows[sketch.x]).agg(value=sketch.reduce, low="min", high="max")
+
+
+def _merged(table: pd.DataFrame, sketch: Sketch) -> pd.DataFrame:
+    """A row for each mark of a curve or bar chart."""
+    keys = [n for n in dict.fromkeys([sketch.hue, sketch.x, BOUND]) if n in table and n != sketch.y]
+    groups = pd.Series(numbers(table[sketch.y]), index=table.index).groupby(
+        [table[name] for name in keys or [sketch.x]], sort=False
+    )
+    ways = {sketch.y: sketch.reduce}
+    if sketch.reduce == "median" and groups.ngroups < len(table):
+        ways |= {f"{sketch.y}_least": "min", f"{sketch.y}_most": "max"}
+    merged = pd.DataFrame({name: groups.agg(way) for name, way in ways.items()})
+    return merged.reset_index(drop=not keys)
 
 
 def _looks_geometric(values: np.ndarray) -> bool:
@@ -80,6 +97,14 @@ def _looks_geometric(values: np.ndarray) -> bool:
 def _finish_numeric(axes: Axes, table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> None:
     assert sketch.y is not None
     x, y = numbers(table[sketch.x]), np.append(numbers(table[sketch.y]), sketch.span)
+    if BOUND in table and (sketch.kind == "scatter" or not sketch.hue):
+        bounds = table[table[BOUND]]
+        if sketch.kind == "line":
+            bounds = _merged(bounds, sketch)
+        ring: dict[str, Any] = {"s": 26, "facecolor": "none", "edgecolor": canvas.INK, "zorder": 4}
+        axes.scatter(numbers(bounds[sketch.x]), numbers(bounds[sketch.y]), label="bound", **ring)
+    if sketch.star:
+        axes.scatter([sketch.star[sketch.x]], [sketch.star[sketch.y]], **canvas.STAR)
     axes.update_datalim([(x[0], end) for end in sketch.span])
     axes.autoscale_view()
     if _looks_geometric(x) if sketch.log_x is None else sketch.log_x:
@@ -88,26 +113,28 @@ def _finish_numeric(axes: Axes, table: pd.DataFrame, sketch: Sketch, words: Voca
         axes.set_yscale("log")
     elif sketch.kind == "line" and y.min() >= 0 and y.min() < 0.4 * y.max():
         axes.set_ylim(bottom=0)
-    canvas.dress(axes.xaxis, sketch.x, words.units.get(sketch.x), x, swept=not sketch.diagonal)
-    canvas.dress(axes.yaxis, sketch.y, words.units.get(sketch.y), y)
+    _dress(axes.xaxis, sketch.x, words, x, swept=not sketch.diagonal)
+    _dress(axes.yaxis, sketch.y, words, y)
 
 
 def _marks(draw: Callable[..., Any], sketch: Sketch) -> None:
     for index, (label, value) in enumerate(sketch.marks.items()):
-        draw(value, color=canvas.INK, linewidth=1, linestyle=_DASHES[index % 3], label=label)
+        draw(value, color=canvas.INK, linewidth=0.7, linestyle=_DASHES[index % 3], label=label)
 
 
-def _line(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
-    axes = canvas.new_axes(*sketch.size)
+def _line(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> _Drawn:
+    axes = canvas.new_axes()
     for label, colour, rows in _series(table, sketch, words):
         curve = _reduced(rows, sketch)
         x = curve.index.to_numpy(float)
-        marker = "o" if len(curve) <= 40 else None
+        marker = _MARKERS.get(colour, "o") if len(curve) <= 40 else None
         sns.lineplot(
             x=x,
             y=curve["value"].to_numpy(),
             color=colour,
             marker=marker,
+            markeredgewidth=0.3,
+            linestyle="--" if _is_bound(rows) else "-",
             label=label or None,
             estimator=None,
             legend=False,
@@ -117,16 +144,16 @@ def _line(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
             axes.fill_between(x, curve["low"], curve["high"], color=colour, alpha=0.13, linewidth=0)
     _marks(axes.axhline, sketch)
     _finish_numeric(axes, table, sketch, words)
-    return axes
+    return axes, _merged(table, sketch)
 
 
-def _scatter(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
+def _scatter(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> _Drawn:
     assert sketch.y is not None
-    axes = canvas.new_axes(*sketch.size)
+    axes = canvas.new_axes()
     if len(table) > canvas.MAX_MARKS:
         table = table.sample(canvas.MAX_MARKS, random_state=0)
     style: dict[str, Any] = {
-        "s": 34 if len(table) < 200 else 14,
+        "s": 12 if len(table) < 200 else 5,
         "alpha": 0.8,
         "linewidth": 0,
         "rasterized": len(table) > 400,
@@ -142,7 +169,7 @@ def _scatter(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
             **style,
         )
         bar = axes.figure.colorbar(dots)
-        canvas.dress(bar.ax.yaxis, sketch.hue, words.units.get(sketch.hue), shade)
+        _dress(bar.ax.yaxis, sketch.hue, words, shade)
     else:
         for label, colour, rows in _series(table, sketch, words):
             sns.scatterplot(
@@ -158,22 +185,21 @@ def _scatter(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
     if sketch.diagonal:
         both = np.concatenate([numbers(table[sketch.x]), numbers(table[sketch.y])])
         ends = [both.min(), both.max()]
-        axes.plot(ends, ends, color=canvas.INK, linewidth=0.8)
+        axes.plot(ends, ends, color=canvas.INK, linewidth=0.5)
     _marks(axes.axhline, sketch)
     _finish_numeric(axes, table, sketch, words)
-    return axes
+    return axes, table
 
 
-def _bars(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
+def _bars(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> _Drawn:
     """They lie on their sides, so that long names stay readable."""
     assert sketch.y is not None
     groups = levels(table[sketch.x])[:MAX_BARS]
     series = _series(table, sketch, words)
     stacked = sketch.kind == "stacked"
     lanes = 1 if stacked else len(series)
-    height = 0.9 + len(groups) * (0.2 + 0.12 * lanes)
-    height = max(height, 1.7, 0.24 * len(series) + 0.9, 0.1 * min(len(sketch.x), 30) + 0.6)
-    axes = canvas.new_axes(sketch.size[0], min(height, 12))
+    height = max(0.5 + len(groups) * (0.11 + 0.075 * lanes), 0.14 * len(series) + 0.5, 1.4)
+    axes = canvas.new_axes(height=min(height, 7))
     places, ends, lengths = np.arange(len(groups)), np.zeros(len(groups)), []
     for index, (label, colour, rows) in enumerate(series):
         bars = _reduced(rows, sketch).reindex(groups)
@@ -185,25 +211,35 @@ def _bars(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
             left=ends.copy(),
             color=colour,
             label=label or None,
-            linewidth=0.4,
+            linewidth=0.2,
         )
+        if BOUND in rows:
+            are_bounds = rows.groupby(sketch.x)[BOUND].all().reindex(groups, fill_value=False)
+            for bar in compress(drawn, are_bounds):
+                bar.set_hatch("/////")
         lengths.append(length)
         if stacked:
             ends += np.nan_to_num(length)
         elif sketch.reduce == "median" and (bars["high"] > bars["low"]).any():
             axes.hlines(
-                places + 0.8 * offset, bars["low"], bars["high"], color=canvas.INK, linewidth=1
+                places + 0.8 * offset, bars["low"], bars["high"], color=canvas.INK, linewidth=0.6
             )
         elif len(groups) * lanes <= 30:
             texts = [
                 "" if np.isnan(v) else words.value(sketch.y, float(f"{v:.3g}") if v % 1 else v)
                 for v in length
             ]
-            axes.bar_label(drawn, texts, padding=3, fontsize=9)
-            axes.margins(x=0.18)
-    axes.set_yticks(places, [shorten(words.value(sketch.x, group), 30) for group in groups])
+            axes.bar_label(drawn, texts, padding=2, fontsize=canvas.SMALL)
+            axes.margins(x=0.24)
+    names = [
+        "\N{BLACK STAR} " * bool(sketch.star.get(sketch.x) == group)
+        + shorten(words.value(sketch.x, group), 28)
+        + " (bound)" * _is_bound(table[(table[sketch.x] == group).fillna(False)])
+        for group in groups
+    ]
+    axes.set_yticks(places, names)
     axes.set_ylim(len(groups) - 0.45, -0.55)
-    axes.set_ylabel(shorten(sketch.x, 30))
+    axes.set_ylabel(shorten(words.label(sketch.x), 24))
     axes.grid(visible=False, axis="y")
     _marks(axes.axvline, sketch)
     values = np.concatenate([*lengths, sketch.span])
@@ -211,8 +247,8 @@ def _bars(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
     axes.autoscale_view(scaley=False)
     if not stacked and (canvas.spans_ratios(values, 200) if sketch.log_y is None else sketch.log_y):
         axes.set_xscale("log")
-    canvas.dress(axes.xaxis, sketch.y, words.units.get(sketch.y), values)
-    return axes
+    _dress(axes.xaxis, sketch.y, words, values)
+    return axes, _merged(table, sketch)
 
 
 def _even_bins(x: np.ndarray, count: int) -> np.ndarray:
@@ -224,8 +260,8 @@ def _even_bins(x: np.ndarray, count: int) -> np.ndarray:
     return np.asarray(np.arange(x.min() - step / 2, x.max() + width, width))
 
 
-def _histogram(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
-    axes = canvas.new_axes(*sketch.size)
+def _histogram(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> _Drawn:
+    axes = canvas.new_axes()
     x = numbers(table[sketch.x])
     is_log = bool(
         (canvas.spans_ratios(x, 100) if sketch.log_x is None else sketch.log_x) and x.min() > 0
@@ -233,7 +269,9 @@ def _histogram(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
     count = int(np.clip(np.sqrt(len(x)), 6, 60))
     edges = np.exp(np.histogram_bin_edges(np.log(x), count)) if is_log else _even_bins(x, count)
     edges[[0, -1]] = min(edges[0], x.min()), max(edges[-1], x.max())
+    bins = {"from": edges[:-1], "to": edges[1:]}
     for label, colour, rows in _series(table, sketch, words):
+        bins[f"points {label}".strip()] = np.histogram(numbers(rows[sketch.x]), edges)[0]
         sns.histplot(
             x=numbers(rows[sketch.x]),
             bins=list(edges),
@@ -246,9 +284,9 @@ def _histogram(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
     _marks(axes.axvline, sketch)
     if is_log:
         axes.set_xscale("log")
-    canvas.dress(axes.xaxis, sketch.x, words.units.get(sketch.x), x)
+    _dress(axes.xaxis, sketch.x, words, x)
     canvas.dress(axes.yaxis, "points", None, np.array([0.0]))
-    return axes
+    return axes, pd.DataFrame(bins)
 
 
 def _norm(values: np.ndarray) -> Normalize:
@@ -256,15 +294,15 @@ def _norm(values: np.ndarray) -> Normalize:
     return kind(np.nanmin(values), np.nanmax(values))
 
 
-def _heatmap(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
+def _heatmap(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> _Drawn:
     assert sketch.y is not None and sketch.hue is not None
     values = pd.Series(numbers(table[sketch.hue]), index=table.index)
     cells = values.groupby([table[sketch.y], table[sketch.x]]).agg(sketch.reduce).unstack()
     cells = cells.reindex(index=levels(table[sketch.y])[::-1], columns=levels(table[sketch.x]))
-    axes = canvas.new_axes(*sketch.size)
+    axes = canvas.new_axes()
     unit, grid = words.units.get(sketch.hue), cells.to_numpy(float)
     texts = np.vectorize(lambda value: canvas.tick_text(float(f"{value:.3g}"), unit))(grid)
-    fits = (max(map(len, texts.ravel())) + 1) * grid.shape[1] <= 62 and len(grid) <= 14
+    fits = (max(map(len, texts.ravel())) + 1) * grid.shape[1] <= 48 and len(grid) <= 14
     sns.heatmap(
         pd.DataFrame(
             grid,
@@ -275,20 +313,28 @@ def _heatmap(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Axes:
         cmap="viridis",
         annot=texts if fits else False,
         fmt="",
-        annot_kws={"fontsize": 8},
+        annot_kws={"fontsize": 5.5},
         rasterized=grid.size > 400,
         ax=axes,
     )
-    axes.set(xlabel=sketch.x, ylabel=sketch.y)
+    axes.set(xlabel=words.label(sketch.x), ylabel=words.label(sketch.y))
+    if sketch.star.get(sketch.x) in cells.columns and sketch.star[sketch.y] in cells.index:
+        corner = (
+            cells.columns.get_loc(sketch.star[sketch.x]),
+            cells.index.get_loc(sketch.star[sketch.y]),
+        )
+        axes.add_patch(
+            Rectangle(corner, 1, 1, fill=False, color=canvas.STAR["color"], linewidth=1.6)
+        )
     axes.grid(visible=False)
     axes.tick_params(axis="y", rotation=0)
     labels = [label.get_text() for label in axes.get_xticklabels()]
-    if len(" ".join(labels)) > 42:
+    if len(" ".join(labels)) > 36:
         axes.set_xticks(axes.get_xticks(), labels, rotation=40, ha="right")
     bar = axes.collections[0].colorbar
     assert bar is not None
-    canvas.dress(bar.ax.yaxis, sketch.hue, unit, grid.ravel())
-    return axes
+    _dress(bar.ax.yaxis, sketch.hue, words, grid.ravel())
+    return axes, _merged(table, replace(sketch, y=sketch.hue, hue=sketch.y))
 
 
 _KINDS = {
@@ -307,7 +353,8 @@ def draw(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Image | None
     needed = [name for name in (sketch.x, sketch.y, sketch.hue) if name]
     if not set(needed) <= set(table.columns):
         return None
-    table = table[list(dict.fromkeys(needed))].dropna(subset=[sketch.x])
+    flag = [BOUND] if BOUND in table and table[BOUND].any() and sketch.kind != "histogram" else []
+    table = table[list(dict.fromkeys([*needed, *flag]))].dropna(subset=[sketch.x])
     if sketch.kind == "histogram" and not is_number(table[sketch.x]):
         counts = (
             table.groupby(list(table.columns), sort=False).size().rename("points").reset_index()
@@ -320,13 +367,16 @@ def draw(table: pd.DataFrame, sketch: Sketch, words: Vocabulary) -> Image | None
         return None
     if sketch.kind in ("line", "scatter") and not is_number(table[sketch.x]):
         sketch = replace(sketch, kind="bar")
-    return _drawn(table, sketch, words, measured)
+    if sketch.hue and sketch.kind != "heatmap" and not sketch.colours:
+        sketch = replace(sketch, colours=Palette().of_column(table[sketch.hue]))
+    return _drawn(table, sketch, words.only(needed), str(measured))
 
 
 @kept
-def _drawn(table: pd.DataFrame, sketch: Sketch, words: Vocabulary, measured: str | None) -> Image:
-    axes = _KINDS[sketch.kind](table, sketch, words)
-    axes.set_title(shorten(sketch.title))
-    canvas.side_legend(axes, sketch.hue if sketch.hue != " " else None)
-    alt = f"{sketch.kind} chart of {measured}" + (f" by {sketch.x}" if measured != sketch.x else "")
-    return canvas.export(axes, alt)
+def _drawn(table: pd.DataFrame, sketch: Sketch, words: Vocabulary, measured: str) -> Image:
+    axes, data = _KINDS[sketch.kind](table, sketch, words)
+    axes.set_title(shorten(sketch.title, 50))
+    canvas.side_legend(axes, words.label(sketch.hue).strip() or None if sketch.hue else None)
+    by = f" by {words.label(sketch.x)}" if measured != sketch.x else ""
+    data = data.rename(columns=lambda name: name.strip() or "series")
+    return canvas.export(axes, f"{sketch.kind} chart of {words.label(measured)}{by}", data)

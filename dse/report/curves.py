@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +11,13 @@ import pandas as pd
 from dse.analysis.comparison import STUDY
 from dse.analysis.derived import is_number, is_ok, numbers
 from dse.analysis.outcome import Analysis
-from dse.analysis.wording import Vocabulary, listed
+from dse.analysis.recommendation import bound_reasons
+from dse.analysis.tables import bounds_of
+from dse.analysis.wording import Vocabulary, capitalised, listed
 from dse.report import canvas
 from dse.report.blocks import Block, Figure, Paragraph
-from dse.report.charts import MAX_BARS, MAX_SERIES, Sketch, draw, levels
+from dse.report.charts import BOUND, MAX_BARS, Sketch, draw
+from dse.report.palette import MAX_SERIES, Palette, levels
 from dse.study.layout import Plot, PlotKind
 from dse.study.study import MEETS, RATIO, Study
 
@@ -30,14 +35,29 @@ def _kind(plot: Plot, table: pd.DataFrame, results: Sequence[str], sampled: bool
     return "scatter" if loose else "line"
 
 
-def _notes(plot: Plot, sketch: Sketch, table: pd.DataFrame, axes: Sequence[str]) -> Iterator[str]:
+def _keys(plot: Plot, kind: str) -> list[str]:
+    """Rows that agree in these fall on one mark."""
+    shown = [plot.x, plot.col, *(plot.y if kind == "heatmap" else [plot.hue])]
+    return [name for name in dict.fromkeys(shown) if name]
+
+
+def _unmixed(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """Without the bounds that would be merged into one mark with real designs."""
+    is_alone = table.groupby(list(keys), dropna=False)[BOUND].transform("all")
+    return table[is_alone | ~table[BOUND]]
+
+
+def _notes(
+    plot: Plot, sketch: Sketch, table: pd.DataFrame, axes: Sequence[str], words: Vocabulary
+) -> Iterator[str]:
     """What the figure leaves out or merges."""
-    shown = [plot.x, plot.col, *(plot.y if sketch.kind == "heatmap" else [plot.hue])]
-    keys = [name for name in dict.fromkeys(shown) if name and name in table]
+    keys = _keys(plot, sketch.kind)
+    if sketch.star and sketch.kind == "heatmap":
+        yield "The recommended design is in the outlined cell."
     if sketch.kind == "scatter" and len(table) > canvas.MAX_MARKS:
         yield f"A random sample of at most {canvas.MAX_MARKS:,} of the {len(table):,} points."
     if sketch.kind not in ("scatter", "histogram") and table.duplicated(keys).any():
-        hidden = listed([name for name in axes if name not in keys]) or "the other parameters"
+        hidden = words.names(name for name in axes if name not in keys) or "the other parameters"
         if sketch.reduce != "median":
             yield f"Each value is the best over {hidden}."
         else:
@@ -51,7 +71,7 @@ def _notes(plot: Plot, sketch: Sketch, table: pd.DataFrame, axes: Sequence[str])
         limits.append((plot.hue, MAX_SERIES))
     for name, limit in limits:
         if name and (count := table[name].nunique()) > limit:
-            yield f"Only {limit} of the {count:,} values of {name} are shown."
+            yield f"Only {limit} of the {count:,} values of {words.label(name)} are shown."
 
 
 def _shared_span(table: pd.DataFrame, sketch: Sketch, col: str) -> tuple[float, ...]:
@@ -65,7 +85,8 @@ def _shared_span(table: pd.DataFrame, sketch: Sketch, col: str) -> tuple[float, 
 
 
 class Plotter:
-    def __init__(self, study: Study, analysis: Analysis) -> None:
+    def __init__(self, study: Study, analysis: Analysis, palette: Palette) -> None:
+        self.palette = palette
         self.study = study
         self.tables = analysis.tables
         self.compared = analysis.compared
@@ -89,35 +110,54 @@ class Plotter:
             return tables.designs, plot, tables.axes
         return tables.points, plot, [*tables.suite, *tables.axes]
 
+    def _star(self, table: pd.DataFrame, named: Sequence[str], kind: str) -> dict[str, Any]:
+        """The recommended design's values, if the figure has a place that is its own."""
+        tables = self.tables
+        if table is not tables.designs or tables.best is None or kind in ("histogram", "stacked"):
+            return {}
+        values = {name: table[name].iloc[tables.best] for name in named}
+        return values if all(map(pd.notna, values.values())) else {}
+
     def figure(self, plot: Plot, *, best_of: bool = False) -> Block:
         table, plot, axes = self._source(plot)
-        measured = plot.hue if plot.kind == "heatmap" else listed(plot.y)
-        by = listed([plot.x, *plot.y]) if plot.kind == "heatmap" else plot.x
-        title = plot.title or (f"{measured} by {by}" if plot.y else f"The spread of {plot.x}")
+        words, is_map = self.words, plot.kind == "heatmap"
+        values = [plot.hue] if is_map and plot.hue else plot.y or [plot.x]
+        measured, by = listed(values), words.names([plot.x, *(plot.y if is_map else [])])
+        title = f"{words.names(values)} by {by}" if plot.y else f"the spread of {by}"
+        title = plot.title or capitalised(title)
         named = [name for name in (plot.x, *plot.y, plot.hue, plot.col) if name]
         if absent := [name for name in named if name not in table]:
             return Paragraph(title, f"No point has {listed(absent)}.")
         sampled = self.study.search is not None
         kind = plot.kind or _kind(plot, table, table.attrs.get("metrics", []), sampled)
-        table = table[list(dict.fromkeys([*named, "status"]))]
+        star = self._star(table, named, kind)
+        is_bound = self.tables.bounds != ""
+        if table is not self.tables.designs:
+            is_bound = bound_reasons(table, bounds_of(self.study)) != ""
+        table = table[list(dict.fromkeys([*named, "status"]))].assign(**{BOUND: is_bound})
         if "status" not in named:
             table = table[is_ok(table)]
-        direction = self.study.question.objectives.get(measured or "") if best_of else None
+        if is_bound.any() and kind != "scatter":
+            table = _unmixed(table, _keys(plot, kind))
+        direction = self.study.question.objectives.get(measured) if best_of else None
         marks = {label: float(value) for label, value in plot.marks.items()}
         if plot.y and all(name.endswith(RATIO) for name in plot.y) and kind != "stacked":
             marks = {"baseline": 1.0} | marks
         sketch = Sketch(
-            kind, plot.x, next(iter(plot.y), None), plot.hue, direction or "median", marks=marks
+            kind,
+            plot.x,
+            next(iter(plot.y), None),
+            plot.hue,
+            direction or "median",
+            marks=marks,
+            star=star,
         )
-        caption = " ".join(_notes(plot, sketch, table, axes))
-        panels = list(self._panels(table, plot, sketch))
-        size = canvas.HALF_PAGE if len(panels) in (1, 2, 4) else canvas.THIRD_OF_PAGE
-        drawn = (draw(rows, replace(each, size=size), words) for rows, each, words in panels)
-        images = list(filter(None, drawn))
+        caption = " ".join(_notes(plot, sketch, table, axes, words))
+        images = list(filter(None, (draw(*panel) for panel in self._panels(table, plot, sketch))))
         if not images:
             return Paragraph(title, "No point has a value to draw.")
-        meaning = self.words.helps.get(measured or plot.x)
-        caption = f"{measured or plot.x}: {meaning}. {caption}" if meaning else caption
+        if meaning := words.helps.get(measured):
+            caption = f"{capitalised(words.label(measured))}: {meaning.rstrip('.')}. {caption}"
         return Figure(title, caption.strip(), images, wide=len(images) > 1)
 
     def _panels(
@@ -133,18 +173,20 @@ class Plotter:
                     table[n].map(lambda v, n=n: words.value(n, v)).astype(str)
                     for n in (plot.x, plot.hue)
                 ]
-                sketch = replace(sketch, x=f"{plot.x}, {plot.hue}")
+                sketch = replace(sketch, x=f"{words.label(plot.x)}, {words.label(plot.hue)}")
                 table = table.assign(**{sketch.x: parts[0] + ", " + parts[1]})
             units = {words.units.get(name) for name in plot.y}
             unit = units.pop() if len(units) == 1 else None
             value = f"{unit or 'value'} " if unit not in ("B", "s") else "total "
             words = replace(words, units={**words.units, **({value: unit} if unit else {})})
-            keep = list(dict.fromkeys(name for name in (sketch.x, plot.col) if name))
+            keep = list(dict.fromkeys(name for name in (sketch.x, plot.col, BOUND) if name))
             table = table.melt(keep, plot.y, var_name=_SERIES, value_name=value)
-            sketches = [replace(sketch, y=value, hue=_SERIES)]
+            table[_SERIES] = table[_SERIES].map(words.label)
+            sketches = [replace(sketch, y=value, hue=_SERIES, star={})]
         for each in sketches:
             if each.hue and each.kind != "heatmap":
-                each = replace(each, hues=tuple(levels(table[each.hue])))
+                colours = self.palette.of_column(table[each.hue], every=each.kind == "stacked")
+                each = replace(each, colours=colours)
             if plot.col is None:
                 yield table, each, words
                 continue
@@ -155,14 +197,25 @@ class Plotter:
                 title = words.setting({plot.col: level}, [plot.col])
                 yield (
                     table[(table[plot.col] == level).fillna(False)],
-                    replace(each, title=title),
+                    replace(
+                        each,
+                        title=title,
+                        star=each.star if each.star.get(plot.col) == level else {},
+                    ),
                     words,
                 )
 
     def figures(self, ranked: Sequence[str]) -> Iterator[Block]:
-        """`ranked` has the axes that matter most first."""
-        if self.study.question.plots:
-            yield from map(self.figure, self.study.question.plots)
+        """The one that answers the title is first. `ranked` has the axes by their weight."""
+        if plots := self.study.question.plots:
+            judged = set(self.study.question.objectives)
+            has_none = not any(judged & {plot.x, *plot.y, plot.hue} for plot in plots)
+            if len(judged) == 1 and has_none and not any(plot.lead for plot in plots):
+                yield from (self.figure(p, best_of=True) for p in islice(self._chosen(ranked), 1))
+            ranks = [(not p.lead, not judged & {*(p.y or [p.x]), p.hue}) for p in plots]
+            yield from (
+                self.figure(plots[i]) for i in sorted(range(len(plots)), key=ranks.__getitem__)
+            )
             return
         for plot in self._chosen(ranked):
             yield self.figure(plot, best_of=True)
@@ -175,7 +228,8 @@ class Plotter:
         ]
         numeric = [name for name in axes if is_number(tables.designs[name]) and counts[name] > 2]
         few = [name for name in axes if counts[name] <= MAX_SERIES and name != STUDY]
-        for place, target in enumerate(tables.targets[:3]):
+        telling = [name for name in tables.measured if tables.points[name].nunique() > 1]
+        for place, target in enumerate(telling[:3] or tables.targets[:1]):
             if self.study.search:
                 hue = MEETS if self.study.question.constraints and self.compared is None else None
                 for name in numeric[: 2 if place == 0 else 1]:

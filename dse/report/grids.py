@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ import pandas as pd
 
 from dse.analysis.comparison import STUDY
 from dse.analysis.derived import is_ok
-from dse.analysis.designs import is_acceptable
 from dse.analysis.outcome import Analysis
+from dse.analysis.steps import results_to_weigh
 from dse.analysis.wording import Vocabulary, shorten
 from dse.report.blocks import Cell, Grid, Row
 from dse.run.table import is_repeated
@@ -50,76 +51,105 @@ def _grid(
             table.itertuples(index=False), marks, commands, strict=True
         )
     ]
-    return Grid(title, caption, names, rows, [words.helps.get(name, "") for name in names])
+    helps = [": ".join(filter(None, [name, words.helps.get(name)])) for name in names]
+    units = [words.units.get(name, "") for name in names]
+    return Grid(title, caption, list(map(words.label, names)), rows, helps, names, units)
 
 
 def best_designs(study: Study, analysis: Analysis) -> Iterator[Grid]:
     tables, question = analysis.tables, study.question
     if tables.best is None:
         return
+    caption = "The recommended design is marked."
     if len(question.objectives) > 1:
-        spaced = np.linspace(0, len(tables.front) - 1, min(len(tables.front), _MAX_FRONT)).astype(
-            int
-        )
-        rows = tables.front[np.isin(tables.front, [*tables.front[spaced], tables.best])]
-        title, caption = "The designs on the front", "The knee is marked." if len(rows) > 1 else ""
+        spaced = np.linspace(0, len(tables.front) - 1, min(len(tables.front), _MAX_FRONT))
+        title, rows = "The designs on the front", tables.front[spaced.astype(int)]
         if len(rows) < len(tables.front):
-            caption += f" These are {len(rows)} of {len(tables.front):,}, evenly spaced."
+            caption += f" These are a sample of the {len(tables.front):,}, evenly spaced."
     else:
-        costs = np.where(is_acceptable(tables.designs), tables.costs[:, 0], np.nan)
+        costs = np.where(tables.eligible, tables.costs[:, 0], np.nan)
         rows = np.argsort(costs, kind="stable")[: min(_MAX_BEST, np.isfinite(costs).sum())]
-        title, caption = "The best designs", ""
+        title = "The best designs"
+    rows = np.union1d(rows, [tables.best])
+    rows = rows[np.lexsort(tables.costs[rows].T[::-1])]
     if analysis.confirmation:
         title = title.replace("designs", "confirmed designs")
-    names = [n for n in dict.fromkeys([*tables.axes, *question.judged]) if n in tables.designs]
+    wanted = dict.fromkeys([*tables.axes, *question.judged, tables.cheapest])
+    names = [name for name in wanted if name in tables.designs]
     marks = ["best" if row == tables.best else "" for row in rows]
     commands = [analysis.commands.get(int(row), "") if not question.across else "" for row in rows]
     shown = tables.designs.iloc[rows][names]
     if tables.is_comparison and STUDY in names and len(question.objectives) > 1:
         shown = shown.assign(**{STUDY: [", ".join(tables.studies(row)) for row in rows]})
-    yield _grid(title, caption, shown, analysis.vocabulary, marks, commands)
+    grid = _grid(title, caption, shown, analysis.vocabulary, marks, commands)
+    yield replace(grid, file="designs")
 
 
-def all_points(study: Study, analysis: Analysis) -> tuple[Grid, dict[str, str]]:
-    """The columns that vary, and the one value of each of the others."""
-    tables, words = analysis.tables, analysis.vocabulary
-    points, rows = tables.points, list(analysis.commands)
-    results = points.attrs["metrics"]
-    kept, fixed = [], {}
-    for name in points:
-        present = (points[name].iloc[:1] if is_repeated(points[name]) else points[name]).dropna()
-        varies = len(present) and not (present == present.iloc[0]).all()
-        if varies or (len(present) and name in results):
-            kept.append(name)
-        elif len(present) and name not in ("status", "reason", "cpu_seconds"):
-            fixed[name] = cell(words, name, present.iloc[0]).text
+def _present(column: pd.Series) -> pd.Series:
+    return (column.iloc[:1] if is_repeated(column) else column).dropna()
+
+
+def _varies(present: pd.Series) -> bool:
+    return bool(len(present) and not (present == present.iloc[0]).all())
+
+
+def constants(analysis: Analysis) -> dict[str, str]:
+    """The parameters that are the same at every point."""
+    points = analysis.tables.points
+    left_out = {*points.attrs["metrics"], "status", "reason", "cpu_seconds"}
+    return {
+        name: cell(analysis.vocabulary, name, present.iloc[0]).text
+        for name in points
+        if name not in left_out and len(present := _present(points[name])) and not _varies(present)
+    }
+
+
+def listing(
+    study: Study,
+    analysis: Analysis,
+    table: pd.DataFrame,
+    rows: np.ndarray,
+    designs: np.ndarray,
+    commands: Sequence[str],
+) -> Grid:
+    """Some `rows` of the points or of the designs, in their results and the columns that vary."""
+    tables, results = analysis.tables, analysis.tables.points.attrs["metrics"]
+    kept = [
+        name
+        for name in table
+        if _varies(present := _present(table[name])) or (len(present) and name in results)
+    ]
     judged = [*study.question.objectives, *tables.targets]
     if study.confirm:
         judged = [CONFIRMED, *(name for own in judged for name in (own, own + AS_CONFIRMED))]
-    leading = [*tables.suite, *tables.axes, *judged, "status"]
+    weighed = results_to_weigh(study, tables)
+    leading = [*tables.suite, *tables.axes, *judged, *weighed, "status"]
     following = [name for name in kept if name in results or name == "reason"]
-    names = [name for name in dict.fromkeys([*leading, *following, *kept]) if name in points]
+    names = [name for name in dict.fromkeys([*leading, *following, *kept]) if name in table]
     on_front = set(tables.front.tolist()) if len(tables.front) > 1 else set()
-    marks = [
-        status
-        if status != "ok"
-        else "best"
-        if design == tables.best
-        else "front" * (design in on_front)
-        for status, design in zip(
-            points["status"].iloc[rows], tables.design[rows].tolist(), strict=True
-        )
-    ]
+
+    def mark(status: str, design: int) -> str:
+        if status != "ok" or design == tables.best:
+            return "best" if status == "ok" else status
+        return "bound" if tables.bounds[design] else "front" * (design in on_front)
+
+    marks = list(map(mark, table["status"].iloc[rows], designs.tolist()))
     caption = ""
-    if len(rows) < len(points):
+    if len(rows) < len(table):
         caption = (
-            f"This is a sample of {len(rows):,} of the {len(points):,} points, which favours "
+            f"This is a sample of {len(rows):,} of the {len(table):,} rows, which favours "
             "the best and the failed. The CSV file has them all."
         )
-    grid = _grid(
-        "", caption, points.iloc[rows][names], words, marks, list(analysis.commands.values())
-    )
-    return grid, fixed
+    return _grid("", caption, table.iloc[rows][names], analysis.vocabulary, marks, commands)
+
+
+def suite_points(study: Study, analysis: Analysis) -> Grid | None:
+    """With `across`, the points that the designs are made of."""
+    tables, rows = analysis.tables, analysis.listed.points
+    if tables.designs is tables.points:
+        return None
+    commands = [analysis.commands[row] for row in rows]
+    return listing(study, analysis, tables.points, rows, tables.design[rows], commands)
 
 
 def troubles(analysis: Analysis) -> Iterator[Grid]:

@@ -3,24 +3,28 @@
 import gzip
 import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
 from dse import __version__
-from dse.analysis.outcome import Analysis
-from dse.analysis.wording import counted
+from dse.analysis.outcome import Analysis, CloseUp
+from dse.analysis.wording import Vocabulary, counted
 from dse.models import this_host
 from dse.models.detail import Detail
 from dse.report import fronts, grids
 from dse.report.blocks import Block, Figure, Paragraph
 from dse.report.curves import Plotter
 from dse.report.details import block_of
+from dse.report.explorer import explorer
 from dse.report.index import Card
+from dse.report.palette import Palette
+from dse.report.paper import Paper
 from dse.report.regressions import regression_blocks
 from dse.report.templating import data_uri, render
 from dse.report.two_models import two_models
+from dse.report.why import key_figures, step_table
 from dse.store.versions import Version
 from dse.study.document import shown
 from dse.study.study import Study
@@ -56,33 +60,54 @@ def _facts(study: Study, analysis: Analysis) -> str:
     return " \N{MIDDLE DOT} ".join(parts)
 
 
-def _lead(study: Study, analysis: Analysis) -> list[Block]:
-    """The figures that show the answer."""
+def _figures(study: Study, analysis: Analysis, palette: Palette) -> list[Block]:
+    """The one that answers the title is first."""
+    question, words = study.question, analysis.vocabulary
     ranked = list(analysis.regressions[0].importances) if analysis.regressions else []
-    curves = list(Plotter(study, analysis).figures(ranked))
-    front = [*fronts.pareto(study, analysis.decisive), *fronts.compared_fronts(study, analysis)]
-    rest = [
-        *fronts.progress(study, analysis),
-        *map(block_of, analysis.summary),
-        *fronts.parallel(study, analysis.decisive),
-    ]
-    best = list(grids.best_designs(study, analysis.decisive))
+    curves = list(Plotter(study, analysis, palette).figures(ranked))
+    front: list[Block] = [*fronts.pareto(study, analysis.decisive)]
+    front[:0] = fronts.compared_fronts(study, analysis, palette)
+    summary = [block_of(item, palette, words) for item in analysis.summary]
+    models = list(two_models(study, analysis)) if study.confirm else []
+    progress = list(fronts.progress(study, analysis))
     if study.confirm:
-        confirming = fronts.progress(study.confirm.second, analysis.decisive)
-        return [*front, *best, *two_models(study, analysis), *confirming, *curves, *rest]
-    return [*front, *curves[:1], *best, *curves[1:], *rest]
+        progress += fronts.progress(study.confirm.second, analysis.decisive)
+    if any(plot.lead for plot in question.plots):
+        first = curves
+    elif not (question.objectives or question.baseline or question.plots):
+        first = summary if summary and isinstance(summary[0], Figure) else curves
+    else:
+        first = front or curves
+    lead = [first.pop(0)] if first else []
+    best = grids.best_designs(study, analysis.decisive)
+    return [*lead, *front, *best, *models, *curves, *progress, *summary]
 
 
-def report_page(study: Study, analysis: Analysis, csv: Path) -> tuple[str, Card]:
-    words = analysis.vocabulary
-    lead = _lead(study, analysis)
+def _close_ups(
+    analysis: Analysis, palette: Palette
+) -> Iterator[tuple[CloseUp, list[Block], list[Block]]]:
+    """Each with the blocks that explain the recommendation, and its others."""
+    for close_up in analysis.close_ups:
+        parts: tuple[list[Block], list[Block]] = [], []
+        for item in close_up.details:
+            explains = close_up.is_recommended and item.is_breakdown
+            parts[not explains].append(block_of(item, palette, analysis.vocabulary))
+        yield close_up, *parts
+
+
+def report_page(study: Study, analysis: Analysis, csv: Path, link: Path) -> tuple[str, Card, Paper]:
+    """`link` leads from the page to the folder that the paper's files will be in."""
+    words, paper = analysis.vocabulary, Paper()
+    palette = Palette(analysis.tables.points if analysis.compared is None else analysis.compared)
+    figures = paper.linked(_figures(study, analysis, palette))
+    lead = figures.pop(0) if figures and isinstance(figures[0], Figure) else None
+    close_ups = list(_close_ups(analysis, palette))
+    why = [*step_table(study, analysis), *(block for _, own, _ in close_ups for block in own)]
     explained = [
-        block
+        paper.linked(regression_blocks(regression, words, study.search is not None))
         for regression in analysis.regressions
-        for block in regression_blocks(regression, words, study.search is not None)
     ]
-    explained += [Paragraph("", f"No regression: {reason}.") for reason in analysis.not_fitted]
-    points, fixed = grids.all_points(study, analysis)
+    explained += [[Paragraph("", f"No regression: {reason}.")] for reason in analysis.not_fitted]
     sources = study.compare if study.only_compares else [*study.stages, *study.compare]
     models = {each.space.signature.model_name: each.space.signature.model for each in sources}
     facts = _facts(study, analysis)
@@ -92,12 +117,19 @@ def report_page(study: Study, analysis: Analysis, csv: Path) -> tuple[str, Card]
         source=shown(study.path),
         facts=facts,
         findings=analysis.findings,
+        reasons=analysis.reasons,
+        key_figures=key_figures(study, analysis),
+        folder=quote(link.as_posix()),
         lead=lead,
-        close_ups=[(item, list(map(block_of, item.details))) for item in analysis.close_ups],
+        figures=figures,
+        why=paper.linked(why),
+        explaining=next((item for item, own, _ in close_ups if own), None),
+        close_ups=[(item, paper.linked(rest)) for item, _, rest in close_ups if rest],
         explained=explained,
         troubles=list(grids.troubles(analysis)),
-        points=points,
-        fixed=fixed,
+        explorer=explorer(study, analysis),
+        points=grids.suite_points(study, analysis),
+        fixed=grids.constants(analysis),
         download=_download(study, csv),
         models=models,
         codes={name: Version.of(name).code[:8] for name in models},
@@ -110,13 +142,14 @@ def report_page(study: Study, analysis: Analysis, csv: Path) -> tuple[str, Card]
             **{name: version(name) for name in _LIBRARIES},
         },
     )
-    images = [block.images[0] for block in lead if isinstance(block, Figure)]
-    thumbnail = data_uri(images[0].content, images[0].media_type) if images else ""
+    image = lead.images[0] if isinstance(lead, Figure) else None
+    thumbnail = data_uri(image.content, image.media_type) if image else ""
     answer = analysis.findings[0].text
-    return page, Card(
-        study.name, study.title, answer, facts, thumbnail, str(study.path), study.text
-    )
+    card = Card(study.name, study.title, answer, facts, thumbnail, str(study.path), study.text)
+    return page, card, paper
 
 
 def detail_page(command: str, details: Sequence[Detail]) -> str:
-    return render("detail.html", command=command, blocks=list(map(block_of, details)))
+    palette = Palette()
+    blocks = [block_of(item, palette, Vocabulary()) for item in details]
+    return render("detail.html", command=command, blocks=blocks, folder="")

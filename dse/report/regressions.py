@@ -14,7 +14,7 @@ _R2 = "R\N{SUPERSCRIPT TWO}"
 _POWER_LAW = "power law"
 
 
-def _verdict(regression: Regression, from_search: bool) -> Iterator[str]:
+def _verdict(regression: Regression, target: str, from_search: bool) -> Iterator[str]:
     of = "" if regression.is_log else " of its range"
     scores = {
         kind: f"{percent(score.typical_error)}{of} ({_R2} {score.r_squared:.3f})"
@@ -23,7 +23,7 @@ def _verdict(regression: Regression, from_search: bool) -> Iterator[str]:
     if regression.is_poor:
         yield "This fit is poor: do not rely on its predictions, or on what it says matters."
     yield (
-        f"In five-fold cross-validation, a {regression.kind} predicts {regression.target} "
+        f"In five-fold cross-validation, a {regression.kind} predicts {target} "
         f"at held-out points with a median error of {scores.pop(regression.kind)}."
     )
     yield from (f"A {kind} has {score}." for kind, score in scores.items())
@@ -41,35 +41,34 @@ def _verdict(regression: Regression, from_search: bool) -> Iterator[str]:
 
 def _shape(regression: Regression, words: Vocabulary) -> Iterator[str]:
     pairs = [
-        f"{a} with {b} ({percent(s)})" for (a, b), s in list(regression.interactions.items())[:3]
+        f"{words.label(a)} with {words.label(b)} ({percent(s)})"
+        for (a, b), s in list(regression.interactions.items())[:3]
     ]
     if pairs:
         yield f"The main interactions, as shares of the variance: {listed(pairs)}."
     elif len(regression.importances) > 1 and not regression.is_poor:
         yield "No two parameters interact by as much as 1% of the variance."
     for name, value in regression.knees.items():
-        yield f"Beyond {name} = {words.value(name, value)}, the mean change is under 2%."
+        yield f"Beyond {words.setting({name: value}, [name])}, the mean change is under 2%."
 
 
 def regression_blocks(
     regression: Regression, words: Vocabulary, from_search: bool
 ) -> Iterator[Block]:
-    target = regression.target
-    text = " ".join([*_verdict(regression, from_search), *_shape(regression, words)])
+    target = words.label(regression.target)
+    text = " ".join([*_verdict(regression, target, from_search), *_shape(regression, words)])
     yield Paragraph(f"Regression of {target}", text)
 
     shares = pd.DataFrame(
         {
-            "parameter": list(regression.importances),
+            "parameter": list(map(words.label, regression.importances)),
             "importance": list(regression.importances.values()),
         }
     )
     shares["importance"] = (100 * shares["importance"]).round(1)
-    if image := draw(
-        shares,
-        Sketch("bar", "parameter", "importance", log_y=False),
-        Vocabulary({"importance": "%"}),
-    ):
+    bars = Sketch("bar", "parameter", "importance", log_y=False)
+    # A lone parameter has all of the importance, by definition.
+    if len(shares) > 1 and (image := draw(shares, bars, Vocabulary({"importance": "%"}))):
         caption = (
             "Each parameter's share of the rise in held-out error when its values are shuffled."
         )
@@ -78,11 +77,12 @@ def regression_blocks(
     actual, predicted = f"actual {target}", f"predicted {target}"
     pairs = pd.DataFrame({actual: regression.actual, predicted: regression.predicted})
     is_log = canvas.spans_ratios(pairs.to_numpy(), 10)
-    units = dict.fromkeys(pairs.columns, words.units[target]) if target in words.units else {}
+    unit = words.units.get(regression.target)
+    units = dict.fromkeys(pairs.columns, unit) if unit else {}
     sketch = Sketch("scatter", actual, predicted, log_x=is_log, log_y=is_log, diagonal=True)
     if image := draw(pairs, sketch, Vocabulary(units)):
         yield Figure(
-            "Predicted against actual",
+            f"Predicted against actual {target}",
             "Each point was predicted by a model that had not seen it.",
             [image],
         )

@@ -7,6 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from dse.report.layout import arranged, panel_spans
+
 _TEMPLATES = Environment(
     loader=PackageLoader("dse.report"),
     autoescape=True,
@@ -27,6 +29,8 @@ def prose(text: str) -> Markup:
 
 
 _TEMPLATES.filters |= {
+    "arranged": arranged,
+    "panel_spans": panel_spans,
     "data_uri": data_uri,
     "kind": lambda block: type(block).__name__,
     "prose": prose,

@@ -19,8 +19,8 @@ _Layers = list[tuple[np.ndarray, dict[str, object]]]
 def _chosen(both: Confirmation, rows: np.ndarray, front: np.ndarray) -> _Layers:
     label = "front" if len(both.tables.front) > 1 else "best"
     return [
-        (np.setdiff1d(rows, front), {"color": canvas.BLUE, "label": "confirmed", "s": 36}),
-        (np.intersect1d(rows, front), {"color": canvas.ORANGE, "label": label, "s": 52}),
+        (np.setdiff1d(rows, front), {"color": canvas.BLUE, "label": "confirmed", "s": 13}),
+        (np.intersect1d(rows, front), {"color": canvas.ORANGE, "label": label, "s": 19}),
     ]
 
 
@@ -34,7 +34,7 @@ def _against(both: Confirmation, name: str, words: Vocabulary) -> Iterator[Image
     # The line of equality is drawn only if it leaves the points room.
     own, joint = (np.ptp(values) for values in (slow[rows], [*quick[rows], *slow[rows]]))
     is_near = words.units.get(pair[0]) == words.units.get(pair[1]) and joint <= 3 * own
-    layers, alt = _chosen(both, rows, both.tables.front), f"{name} by both models"
+    layers, alt = _chosen(both, rows, both.tables.front), f"{words.label(name)} by both models"
     yield plane(table, pair, layers, list(table.columns), words, alt, bool(is_near))
 
 
@@ -58,7 +58,7 @@ def two_models(study: Study, analysis: Analysis) -> Iterator[Figure]:
     judged = np.flatnonzero(np.isfinite(whole.costs).all(axis=1))
     if len(objectives) > 1 and len(tried := np.intersect1d(both.rows, judged)):
         rest = sample(np.setdiff1d(judged, tried), canvas.MAX_MARKS // 2)
-        style = {"color": canvas.GREY, "label": "not run", "s": 14, "linewidth": 0}
+        style = {"color": canvas.GREY, "label": "not run", "s": 5, "linewidth": 0}
         layers: _Layers = [(rest, style), *_chosen(both, tried, whole.front)]
         shown = list(dict.fromkeys([*whole.axes, *objectives]))
         pair = objectives[1], objectives[0]

@@ -15,6 +15,7 @@ from pydantic_core import PydanticCustomError
 
 from dse import models
 from dse.errors import suggestion
+from dse.models.units import quantity
 from dse.study.document import Document, Place
 from dse.study.signature import explain, match_name
 
@@ -30,6 +31,14 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
+def _share(value: object) -> object:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        return quantity(value.strip()[:-1]) / 100
+    if isinstance(value, int | float) and value >= 1:
+        raise ValueError(f"{value} is not a share; write {value}% or {value / 100:g}")
+    return value
+
+
 class _OrOne:
     """Tells an editor that one item may stand for a list of one."""
 
@@ -43,6 +52,7 @@ Many = Annotated[list[T], BeforeValidator(_listed), _OrOne()]
 _QUANTITY = WithJsonSchema({"type": ["number", "string"]})
 Bytes = Annotated[models.Bytes, Field(ge=2**20), _QUANTITY]
 Seconds = Annotated[models.Seconds, Field(gt=0), _QUANTITY]
+Share = Annotated[float, Field(ge=0, lt=1), BeforeValidator(_share), _QUANTITY]
 Direction = Literal["min", "max"]
 Aggregate = Literal["geomean", "mean", "worst"]
 Sampler = Literal["surrogate", "tpe", "nsga2", "qmc", "random"]
@@ -118,6 +128,15 @@ class Search(Rounds):
     ] = "surrogate"
 
 
+class Recommend(Section):
+    """The report recommends the cheapest design that is nearly as good as the best."""
+
+    tolerance: Share = 0.02
+    """How much worse than the best it may be in each objective, as 0.02 or 2%."""
+    cheapest: str | None = None
+    """The column to keep low; by default the model's area, or else its SRAM."""
+
+
 class Regress(Section):
     """Explain a result by parameters or metrics."""
 
@@ -140,6 +159,8 @@ class Plot(Section):
     title: str | None = None
     marks: dict[str, float | str] = {}
     """Labelled reference lines."""
+    lead: bool = False
+    """It answers the title, and so stands first."""
 
 
 class Resources(Section):
@@ -200,6 +221,7 @@ class StudyFile(Section):
     objectives: dict[str, Word[Direction]] = {}
     constraints: Many[str] = []
     """Conditions on results, which the best designs must meet."""
+    recommend: Recommend | None = None
     baseline: dict[str, Any] = {}
     """Gives METRIC_ratio columns, against the point with these values."""
     across: dict[str, Word[Aggregate]] = {}
@@ -209,6 +231,8 @@ class StudyFile(Section):
     regress: Many[Regress] | None = None
     """By default, each objective on the axes; [] for none."""
     plots: Many[Plot] = []
+    labels: dict[str, str] = {}
+    """Words for a column, in figures and sentences."""
     details: Many[dict[str, Any]] | None = None
     """Partial points to look at closely; by default the best one."""
     compare: Many[str] = []

@@ -22,7 +22,16 @@ from dse.study.space import Points, Space
 from dse.study.study import Limits, Study
 
 SUFFIXES = (".yaml", ".yml")
-_COMPARISON_KEYS = {"title", "description", "compare", "derive", "objectives", "plots"}
+_COMPARISON_KEYS = {
+    "title",
+    "description",
+    "compare",
+    "derive",
+    "objectives",
+    "plots",
+    "recommend",
+    "labels",
+}
 
 
 def find_study(name: str, folder: Path) -> Path:

@@ -9,7 +9,7 @@ from dse.models.parameters import RESERVED
 from dse.models.units import quantity
 from dse.study.axes import Interval
 from dse.study.document import Document, Place
-from dse.study.layout import Aggregate, Direction, Plot, Regress, StudyFile
+from dse.study.layout import Aggregate, Direction, Plot, Recommend, Regress, StudyFile
 from dse.study.read_space import check_points, in_order, members, read_conditions, read_expression
 from dse.study.signature import MACHINE, Signature, match_name
 from dse.study.space import Space
@@ -172,6 +172,12 @@ def read_question(
     if file.search is not None and not objectives:
         raise document.error(("search",), "a search needs objectives, such as {NAME: min}")
 
+    if file.recommend is not None and not objectives:
+        raise document.error(("recommend",), "recommend needs objectives, such as {NAME: min}")
+    recommend = file.recommend or Recommend()
+    cheapest = recommend.cheapest and _find(
+        document, ("recommend", "cheapest"), columns, recommend.cheapest, number=True
+    )
     details = file.details and [
         space.settings.values(document, ("details", index), row)
         for index, row in enumerate(file.details)
@@ -187,4 +193,10 @@ def read_question(
         and [_read_regress(document, i, item, columns) for i, item in enumerate(file.regress)],
         plots=[_read_plot(document, i, plot, drawable) for i, plot in enumerate(file.plots)],
         details=details,
+        tolerance=recommend.tolerance,
+        cheapest=cheapest,
+        labels={
+            _find(document, ("labels", name), drawable, name, number=False): text
+            for name, text in file.labels.items()
+        },
     )

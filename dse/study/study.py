@@ -42,6 +42,9 @@ class Question:
     regress: Sequence[Regress] | None = None
     plots: Sequence[Plot] = ()
     details: Sequence[dict[str, Any]] | None = None
+    tolerance: float = 0.0  # of the recommended design, from the best
+    cheapest: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
 
     def following(self, names: Iterable[str]) -> list[str]:
         """These results, and the derived values and ratios that depend on any of them."""

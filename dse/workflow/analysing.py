@@ -16,10 +16,11 @@ from dse.analysis.agreement import Confirmation
 from dse.analysis.compared import comparison_finding
 from dse.analysis.comparison import side_by_side
 from dse.analysis.confirmed import as_confirmed, tried_rows
-from dse.analysis.derived import is_ok, rows_of
-from dse.analysis.outcome import Analysis, CloseUp
+from dse.analysis.derived import is_ok, numbers, rows_of
+from dse.analysis.outcome import Analysis, CloseUp, Listed
 from dse.analysis.regression import wanted
-from dse.analysis.tables import Tables, tables_of, vocabulary_of
+from dse.analysis.steps import steps_from
+from dse.analysis.tables import Tables, front_of, tables_of, vocabulary_of
 from dse.analysis.wording import Vocabulary
 from dse.models import Model
 from dse.models.detail import Detail, Finding
@@ -35,6 +36,7 @@ from dse.workflow.files import Run, read_json, restore
 from dse.workflow.job import Job
 
 _LISTED_CELLS = 20_000  # the size of the page's table
+_LISTED_ROWS = 1000
 _MAX_CLOSE_UPS = 24
 
 
@@ -49,24 +51,38 @@ def read_tables(run: Run, study: Study) -> tuple[Tables, Plan | None]:
     return tables_of(study, points, designs_of(study, roster)), plan
 
 
-def _listed_rows(tables: Tables) -> np.ndarray:
-    """All rows if they fit; or else the front, the best, some that failed, and a sample."""
-    points = tables.points
-    varying = sum(points[name].head(5000).nunique() > 1 for name in points)
-    limit = int(np.clip(_LISTED_CELLS // (varying + 4), 100, 1000))
-    if len(points) <= limit:
-        return np.arange(len(points))
-    random = np.random.default_rng(0)
-    leading = np.argsort(tables.costs[:, :1].ravel())[:20]
+def _listed_rows(tables: Tables, table: pd.DataFrame, design: np.ndarray, most: int) -> np.ndarray:
+    """All rows if they fit; or else those that could be chosen, some that failed, and a sample."""
+    varying = sum(table[name].head(5000).nunique() > 1 for name in table)
+    limit = int(np.clip(_LISTED_CELLS // (varying + 4), 100, most))
+    if len(table) <= limit:
+        return np.arange(len(table))
+    random, costs = np.random.default_rng(0), tables.costs
+    if tables.cheapest and costs.shape[1] == 1:  # the best for each budget
+        costs = np.column_stack([costs, numbers(tables.designs[tables.cheapest])])
+
+    def rows_in(designs: np.ndarray, share: float) -> np.ndarray:
+        return random.permutation(np.flatnonzero(np.isin(design, designs)))[: int(limit * share)]
+
+    tried = tables.design[tried_rows(tables.points)] if "confirmed" in tables.points.attrs else []
     groups = [
-        np.flatnonzero(tables.design == tables.best),
-        random.permutation(np.flatnonzero(np.isin(tables.design, tables.front)))[: limit // 2],
-        tried_rows(points)[: limit // 2] if "confirmed" in points.attrs else np.arange(0),
-        np.flatnonzero(np.isin(tables.design, leading))[: limit // 10],
-        np.flatnonzero(points["status"].isin(["failed", "timeout"]))[: limit // 10],
-        random.choice(len(points), limit, replace=False),
+        np.flatnonzero((design == tables.best) | (design == tables.anchor)),
+        rows_in(np.array(tried), 0.5),
+        rows_in(np.union1d(tables.front, front_of(costs, tables.eligible)), 0.5),
+        rows_in(np.argsort(tables.costs[:, :1].ravel())[:20], 0.1),
+        np.flatnonzero(table["status"].isin(["failed", "timeout"]))[: limit // 10],
+        random.choice(len(table), limit, replace=False),
     ]
     return np.sort(pd.unique(np.concatenate(groups))[:limit])
+
+
+def _listed(tables: Tables) -> Listed:
+    points = _listed_rows(tables, tables.points, tables.design, _LISTED_ROWS)
+    if tables.designs is tables.points:
+        return Listed(points, points)
+    count = len(tables.designs)
+    most = max(100, _LISTED_ROWS * count // len(tables.points))  # each has its suite's commands
+    return Listed(points, _listed_rows(tables, tables.designs, np.arange(count), most))
 
 
 def _chosen_rows(study: Study, tables: Tables) -> list[int]:
@@ -96,7 +112,11 @@ def _close_ups(job: Job, tables: Tables, plan: Plan, vocabulary: Vocabulary) -> 
     space = job.study.space
     if type(space.signature.model).detail is Model.detail:
         return
-    for row in _chosen_rows(job.study, tables):
+    wanted_rows = _chosen_rows(job.study, tables)
+    own = [row for row in wanted_rows if tables.design[row] == tables.best]
+    if wanted_rows and not own:
+        own = np.flatnonzero(tables.design == tables.best).tolist()
+    for row in dict.fromkeys([*own[:1], *wanted_rows]):
         point = plan.points.take(slice(row, row + 1))
         metrics = json.loads(job.results.lookup(plan.keys[row : row + 1])["metrics"][0].as_py())
         asked = (next(space.values(point)), metrics, plan.artefact(row))
@@ -107,8 +127,9 @@ def _close_ups(job: Job, tables: Tables, plan: Plan, vocabulary: Vocabulary) -> 
             details = [Finding("No detail", f"The model could not give it: {error}")]
         names = [*tables.suite, *tables.axes]
         label = vocabulary.setting({name: tables.points[name].iloc[row] for name in names}, names)
+        details = [item for item in details if item.is_breakdown or row in wanted_rows]
         if details:
-            yield CloseUp(label, eval_line(space, next(point.rows())), details)
+            yield CloseUp(label, eval_line(space, next(point.rows())), details, row in own[:1])
 
 
 def _summary(study: Study, points: pd.DataFrame) -> list[Detail]:
@@ -145,26 +166,31 @@ def analyse(job: Job) -> Analysis:
     fits = [] if study.only_compares else wanted.regressions(tables, study.question, vocabulary)
     regressions = [each for each in fits if not isinstance(each, str)]
     summary = _summary(study, points)
-    found = findings.findings(study, tables, regressions, vocabulary, confirmation)
+    steps = steps_from(study, tables)
+    found, reasons = findings.findings(study, tables, regressions, steps, vocabulary, confirmation)
     if compared is not None:
-        found[1:1] = comparison_finding(study.question, compared, vocabulary)
+        found[1:1] = comparison_finding(study, compared, vocabulary)
     found = findings.with_models_own(study.question, found, summary)
 
-    listed = _listed_rows(tables)
-    commands = dict.fromkeys(listed.tolist(), "")
+    listed = _listed(tables)
+    rows = np.union1d(listed.points, np.flatnonzero(np.isin(tables.design, listed.designs)))
+    commands = dict.fromkeys(rows.tolist(), "")
     if plan is not None:
-        lines = (eval_line(study.space, own) for own in plan.points.take(listed).rows())
+        lines = (eval_line(study.space, own) for own in plan.points.take(rows).rows())
         commands = dict(zip(commands, lines, strict=True))
     files = read_json(run.outputs.basis)["reads"]
     return Analysis(
         tables=tables,
         vocabulary=vocabulary,
         findings=found,
+        reasons=reasons,
+        steps=steps,
         regressions=regressions,
         not_fitted=[each for each in fits if isinstance(each, str)],
         summary=[item for item in summary if not isinstance(item, Finding)],
         close_ups=list(_close_ups(job, tables, plan, vocabulary)) if plan else [],
         compared=compared,
+        listed=listed,
         commands=commands,
         inputs={shown(Path(path)): digest for path, digest in files.items() if digest},
         confirmation=confirmation,

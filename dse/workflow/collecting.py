@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from dse.analysis.comparison import side_by_side
 from dse.analysis.confirmed import Confirmed, as_confirmed, confirmed_designs, side_by_side_with
-from dse.analysis.derived import with_derived
+from dse.analysis.derived import require, with_derived
 from dse.analysis.designs import design_numbers, objective_values
 from dse.atomic import replacing
 from dse.report.spreadsheet import write_csv
@@ -115,6 +115,8 @@ def _collect(job: Job) -> None:
     plan = replace(plan, parameters={})  # the table has them now
     table = _own_rows(every, points, study)
     objective_values(table, study.question, shown(study.path))  # refuses one that nothing reported
+    if study.question.cheapest:
+        require(table, study.question.cheapest, shown(study.path))
     if trials is not None:
         table["trial"] = trials
     tally = _Tally()

@@ -57,6 +57,7 @@ class Outputs:
         self.confirm = self.folder / "confirm"  # the second model's rounds
         self.premise = self.confirm / "premise"  # the quick results that they were chosen from
         self.report = REPORTS / f"{name}.html"
+        self.figures = REPORTS / "figures" / name  # for a paper
         self.work = self.folder / "work"
         self.run = self.work / "run.json"  # the latest Run
         self.owner = self.work / "owner.json"
@@ -66,7 +67,8 @@ class Outputs:
 
     def answers(self) -> list[Path]:
         """All that would mislead if it outlived a change to the study."""
-        return [self.report, self.csv, self.parquet, self.designs, self.counts, self.journal]
+        tables = [self.csv, self.parquet, self.designs, self.counts, self.journal]
+        return [self.report, *self.figures.glob("*.*"), *tables]
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,14 @@ def current_run(study: Study, mark: str, digests: Digests) -> Run | None:
     run, basis = Run.latest(study.name), read_json(outputs.basis)
     if run is None or basis is None or run.fingerprint != mark or basis["token"] != run.token:
         return None
-    needed = [outputs.csv, outputs.parquet, outputs.report, outputs.card, run.study_file]
+    needed = [
+        outputs.csv,
+        outputs.parquet,
+        outputs.report,
+        outputs.figures,
+        outputs.card,
+        run.study_file,
+    ]
     holds = (
         basis["settled"]
         and all(path.exists() for path in needed)

@@ -17,7 +17,9 @@ def report(run: Run) -> None:
         Job(run, "report", "writing the report") as job,
         keeping_in(outputs.kept, harness_version()),
     ):
-        page, card = report_page(job.study, analyse(job), outputs.csv)
+        link = outputs.figures.relative_to(outputs.report.parent)
+        page, card, paper = report_page(job.study, analyse(job), outputs.csv, link)
         run.check_current()
+        paper.write(outputs.figures)
         write_json(outputs.card, asdict(card))
         write_text(outputs.report, page)

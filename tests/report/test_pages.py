@@ -2,14 +2,11 @@
 
 import io
 import json
-import os
 import re
 import shlex
-import shutil
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from dse.models.detail import File
 from dse.report.page import detail_page
@@ -30,17 +27,6 @@ STUDY = f"""
     objectives: {{time: min, area: min}}
     constraints: [area < 50 KiB]
 """
-QUIET = "disable-quic disable-background-networking disable-component-update disable-sync"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium and not os.environ.get("CI"):
-        pytest.skip("needs chromium")
-    with sync_playwright() as playwright:
-        flags = [f"--{flag}" for flag in QUIET.split()]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture(scope="module")
@@ -48,25 +34,6 @@ def made(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("report"))
     project.run(STUDY, until="report")
     return project
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page offline, and fails if it has an error, a dialog or a request for a file."""
-    trouble = []
-
-    def open_page(path, width=1100):
-        page = browser.new_page(offline=True, viewport={"width": width, "height": 900})
-        page.on("pageerror", trouble.append)
-        page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
-        page.on("request", lambda r: r.url == path.as_uri() or trouble.append(r.url))
-        page.set_default_timeout(120_000)
-        page.goto(path.as_uri())
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        return page
-
-    yield open_page
-    assert not trouble
 
 
 def column(page, name):
@@ -83,13 +50,13 @@ def test_users_text_stays_text(made, visit):
 
 def test_the_report_opens_with_findings_from_the_data(made, visit):
     page = visit(made.report())
-    assert "with size = " in page.inner_text(".answer")
+    assert "Choose size = " in page.inner_text(".answer")
     assert "x = 1 and kind = fast" in page.inner_text(".answer")
-    findings = page.inner_text(".findings")
-    assert "6 of 42 designs are on the Pareto front" in findings
+    findings = page.inner_text("header")
+    assert "the Pareto front, which has 6 of the 36 designs that meet the constraints" in findings
     assert "area < 50 KiB rules out 6 of 42 designs" in findings
     assert "21 of 63 points cannot be built or run" in findings
-    assert "time depends on size" in findings
+    assert "Time depends on size" in findings
     headings = set(page.locator("h3").all_inner_texts())
     assert {"The Pareto front", "Gantt", "Map", "Tree", "Source", "The formula"} <= headings
 
@@ -109,7 +76,7 @@ def test_the_table_sorts_filters_and_downloads(made, visit):
 
 def test_a_rows_command_repeats_its_point(made, visit, cli):
     page = visit(made.report())
-    page.locator("#points tbody tr").nth(4).click()
+    page.locator("#points tbody tr").nth(4).press("Enter")
     row = json.loads(cli(*shlex.split(page.inner_text("#table .command"))[1:]))
     assert (row["time"], row["echo"]) == (made.table()["time"][4], HOSTILE)
 
@@ -154,7 +121,7 @@ def test_the_index_has_each_answer_and_marks_a_changed_study(made, visit, monkey
         ("sweep: {x: [1, 2]}, objectives: {time: min}, constraints: x > 5", "None of the 2"),
         (
             "sweep: {x: [0, 1, 2]}, derive: {d: 1 / x}, objectives: {d: max}",
-            "The highest d is 1, with x = 1",
+            "Choose x = 1. It gives d = 1.",
         ),
         (
             "sweep: {x: [1, 2], kind: [fast, slow]}, baseline: {kind: fast}",
@@ -166,7 +133,7 @@ def test_thin_results_still_give_a_sensible_page(project, study, answer):
     project.run(f"{{model: toy, details: [], {study}}}", until="report")
     text = re.sub(r"base64,[^\"]*", "", project.report().read_text()).partition("<main>")[2]
     assert answer in text
-    assert not re.search(r"\b(nan|None\b(?! of)|inf)\b", text.partition("<script>")[0])
+    assert not re.search(r"\b(nan|None\b(?! of)|inf)\b", text.partition("<script")[0])
 
 
 def test_a_comparison_says_which_study_wins(project):

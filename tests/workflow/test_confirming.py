@@ -72,7 +72,7 @@ def test_the_table_and_the_report_rest_on_the_second_model(project):
     assert project.counts() == (24 + 16, 0, 0)
 
     text = findings(project)  # the quick model's best have x = 0
-    assert re.search(r"with x = 3 and size = \d+ KiB\. This is confirmed by command", text)
+    assert re.search(r"Choose x = 3 and size = \d+ KiB.* is confirmed by command", text)
     assert "The ranking did not hold" in text
     assert "not area, for which toy stands" in text
     assert "One model against the other" in project.report().read_text()
@@ -176,7 +176,7 @@ def test_one_table_confirms_another_and_a_comparison_takes_only_what_is_confirme
     assert list(project.table()["status"]) == ["ok", "ok", "ok", "infeasible"]
     assert sorted(project.table("both")["t"].dropna()) == [2, 7, 9]
     card = json.loads((project.folder / "results/s/work/card.json").read_text())
-    assert card["answer"].startswith("The lowest t is 2, with a = 2")
+    assert card["answer"].startswith("Choose a = 2")
 
 
 CACHE = "model: cache\nset: {trace: t.din}\nsweep: {l1_size: [1K, 2K], l1_ways: [1, 2]}\n"

@@ -27,7 +27,7 @@ def test_a_new_project_runs_an_example_and_then_has_nothing_to_do(project, cli):
     study.write_text(f"{study.read_text()}constraints: [l1_size <= 2 KiB]\n")
     output = project.command(*run, "--jobs", "2")  # which alone does not make it a cluster
     assert re.findall(r"rule (\w+):", output) == ["all"]
-    assert "l1_size &lt;= 2 KiB rules out" in project.report("cache_l1").read_text()
+    assert "The constraint l1_size &lt;= 2 KiB rules out" in project.report("cache_l1").read_text()
 
     project.command(*run, "--report", "all.html")
     assert "cache_l1.html" in (project.folder / "all.html").read_text()

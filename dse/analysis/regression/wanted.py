@@ -37,8 +37,15 @@ def _regression(
 
 
 def regressions(tables: Tables, question: Question, words: Vocabulary) -> list[Regression | str]:
-    """Each that is wanted, or why there is none."""
+    """Each that is wanted, or why there is none. What is true by definition must be asked for."""
+    named = {*tables.measured, *(name for own in question.regress or () for name in own.target)}
     return [
-        _regression(table.filter(dict.fromkeys(["status", target, *on])), target, on, words)
+        _regression(
+            table.filter(dict.fromkeys(["status", target, *on])),
+            target,
+            on,
+            words.only([target, *on]),
+        )
         for table, target, on in wanted(tables, question)
+        if target in named
     ]

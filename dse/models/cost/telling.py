@@ -80,8 +80,8 @@ def breakdown(
     ]
     # A single part has all of it, which needs no figure.
     shown = [chart for chart in charts if len(chart.data["part"]) > 1]
-    table = Table("Area and energy by part", columns, rows, caption=caption)
-    return [replace(item, is_breakdown=True) for item in (table, *shown)]
+    table = Table("Area and energy by part", columns, rows, caption=caption, is_breakdown=True)
+    return [table, *(replace(chart, is_breakdown=True) for chart in shown)]
 
 
 def caveats(table: pd.DataFrame) -> list[Detail]:

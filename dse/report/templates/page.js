@@ -1,6 +1,7 @@
 "use strict";
 const PAGE = 25;
-const SCALES = { k: 1, m: 2, g: 3 };
+const LARGE = { k: 1, m: 2, g: 3, t: 4 };
+const SMALL = { f: 1e-15, p: 1e-12, n: 1e-9, u: 1e-6, µ: 1e-6, m: 1e-3 };
 const TESTS = {
   "<": (a, b) => a < b,
   "<=": (a, b) => a <= b,
@@ -35,21 +36,44 @@ for (const image of document.querySelectorAll("img[data-tips]")) {
   addEventListener("scroll", () => (tip.hidden = true));
 }
 
-// A row passes if it meets each `name < value` and has each other word.
-function filterOf(text, names) {
+// `32 KiB` or `2 ms` in a column's base unit; NaN if it is not of that kind.
+function quantity(text, unit) {
+  const [, digits, written] = text.match(/^([-+]?[\d.]+(?:e[-+]?\d+)?)\s*(.*)$/) ?? [];
+  const base = unit.toLowerCase().replace("²", "2");
+  const spelled = written?.replace("²", "2");
+  if (!spelled || spelled === base) return Number(digits);
+  const [, prefix, binary, rest] = spelled.match(/^(.)(i?)(.*)$/);
+  if (["s", "j", "w"].includes(base)) return rest === base ? digits * SMALL[prefix] : NaN;
+  if (rest !== base && rest !== "" && !(base === "" && rest === "b")) return NaN;
+  return digits * (binary || base === "b" || rest === "b" ? 1024 : 1000) ** LARGE[prefix];
+}
+
+// A row passes if it meets each `name < value` and has each other word. A heading's words
+// stand for its name. `problem` says what could not be read.
+function filterOf(text, headings) {
   const tests = [];
-  const words = text.toLowerCase().replace(
-    /([\w.]+)\s*(<=|>=|==|!=|<|>|=)\s*([^\s,]+(?:\s[kmg]i?(?:b|b\/s|hz)\b)?)/g,
-    (whole, name, operator, value) => {
+  const names = headings.map((heading) => heading.dataset.name?.toLowerCase());
+  const labels = headings.map((heading, column) => [heading.textContent.toLowerCase(), names[column]]);
+  let problem = "";
+  text = text.toLowerCase();
+  for (const [label, name] of labels.filter(([, name]) => name).sort((a, b) => b[0].length - a[0].length)) {
+    const escaped = label.replace(/[^\w\s]/g, "\\$&");
+    text = text.replace(new RegExp(`(?<![\\w.])${escaped}(?=\\s*[<>=!])`, "g"), () => name);
+  }
+  const words = text.replace(
+    /([\w.]+)\s*(<=|>=|==|!=|<|>|=)\s*((?:[^\s,]|(?<=\d),(?=\d))+(?:\s(?:[kmgt]?i?b(?:\/s)?|[kmg]?hz|[fpnuµm]?[sjw]|mm[2²]|nm|cycles)(?![^\s,]))?)/g,
+    (_, name, operator, value) => {
       const column = names.indexOf(name);
-      if (column < 0) return whole;
-      const [, digits, prefix, unit] = value.match(/^([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([kmg]?)(.*)$/) ?? [];
-      const wanted = digits * (/^i?b?$/.test(unit) ? 1024 : 1000) ** (SCALES[prefix] ?? 0);
+      const heading = headings[column];
+      const wanted = heading?.matches(".n") ? quantity(value.replace(/,(?=\d{3}\b)/g, ""), heading.dataset.unit) : value;
+      if (!heading) problem = `there is no column ${name}`;
+      else if (Number.isNaN(wanted)) problem = `${value} is not a value of ${name}`;
       tests.push((row) => {
         const cell = row.cells[column];
-        return cell.dataset.v === undefined
-          ? cell.textContent !== "" && TESTS[operator](cell.textContent.toLowerCase(), value)
-          : TESTS[operator](Number(cell.dataset.v), wanted);
+        if (!cell?.textContent || Number.isNaN(wanted)) return false;
+        return typeof wanted === "string"
+          ? TESTS[operator](cell.textContent.toLowerCase(), wanted)
+          : TESTS[operator](Number(cell.dataset.v), Number(wanted.toPrecision(12)));
       });
       return "";
     },
@@ -57,22 +81,25 @@ function filterOf(text, names) {
   for (const word of words.split(/[\s,]+/).filter((word) => word && word !== "and")) {
     tests.push((row) => [...row.cells].some((cell) => cell.textContent.toLowerCase().includes(word)));
   }
-  return (row) => tests.every((test) => test(row));
+  return { passes: (row) => tests.every((test) => test(row)), problem };
 }
 
-// Makes the table of points filter and page, and gives the function that redraws it.
-function paged(table) {
-  const [filter, more, shown] = ["filter", "more", "shown"].map((id) => document.getElementById(id));
-  const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.toLowerCase());
+// Makes a table filter and page. `narrow` gets the rows that pass what is typed, and gives those
+// to show. The result redraws it.
+function paged(table, narrow = (rows) => rows) {
+  const within = table.closest("details, section");
+  const [filter, more, shown] = [".filter", ".more", ".shown"].map((name) => within.querySelector(name));
   let limit = PAGE;
   const redraw = () => {
-    const passes = filterOf(filter.value, names);
-    let count = 0;
-    for (const row of table.tBodies[0].rows) row.hidden = !passes(row) || ++count > limit;
-    shown.textContent = `${Math.min(count, limit)} of ${count} rows`;
-    more.hidden = count <= limit;
+    const { passes, problem } = filterOf(filter.value, [...table.tHead.rows[0].cells]);
+    const rows = narrow([...table.tBodies[0].rows].filter(passes));
+    const page = new Set(rows.slice(0, limit));
+    for (const row of table.tBodies[0].rows) row.hidden = !page.has(row);
+    shown.textContent = problem || `${page.size} of ${rows.length} rows`;
+    more.hidden = rows.length <= limit;
   };
   filter.addEventListener("input", redraw);
+  table.addEventListener("sorted", redraw);
   more.addEventListener("click", () => {
     limit *= 4;
     redraw();
@@ -95,15 +122,15 @@ function sortBy(table, heading) {
 }
 
 for (const table of document.querySelectorAll("table.grid")) {
-  const redraw = table.id === "points" ? paged(table) : () => {};
+  if (table.id === "suite") paged(table);
   const command = Object.assign(document.createElement("pre"), { className: "command", hidden: true });
   table.parentElement.after(command);
   const act = (event) => {
     const [heading, row] = [event.target.closest("th"), event.target.closest("tr[data-command]")];
-    if (heading && event.type === "click") {
+    if (heading?.querySelector("button") && event.type === "click") {
       sortBy(table, heading);
-      redraw();
-    } else if (row) {
+      table.dispatchEvent(new Event("sorted"));
+    } else if (row && !event.target.closest("label")) {
       command.textContent = row.dataset.command;
       command.hidden = false;
       command.scrollIntoView({ block: "nearest" });
