@@ -21,7 +21,8 @@ def _parser() -> argparse.ArgumentParser:
 
     run = command("run", "run studies in this folder; other flags go to Snakemake")
     run.add_argument("words", nargs="*", metavar="STUDY.yaml", help="by default, the project's")
-    init = command("init", "write a project to edit, with the example studies")
+    init = command("init", "write a project to edit, with a few quick studies")
+    init.add_argument("--gallery", action="store_true", help="with every example study")
     init.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR")
     check = command("check", "check studies, and count their points stored and to run")
     check.add_argument("studies", nargs="+", metavar="STUDY.yaml")

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from dse.analysis.comparison import STUDY
-from dse.analysis.tables import costs_of, front_of, is_buildable
+from dse.analysis.front import front_of
+from dse.analysis.tables import costs_of, is_buildable
 from dse.analysis.wording import Vocabulary, listed
 from dse.models.detail import Finding
 from dse.study.study import Study

@@ -12,13 +12,13 @@ from dse.analysis.reasons import Adviser
 from dse.analysis.regression.summary import Regression
 from dse.analysis.steps import Step
 from dse.analysis.tables import Tables
-from dse.analysis.wording import Vocabulary, change, counted, listed, percent, shorten
+from dse.analysis.wording import Vocabulary, capitalised, change, counted, listed, percent, shorten
 from dse.models.detail import Detail, Finding
 from dse.study.study import RATIO, Question, Study
 
 _COMBINED = {"geomean": "geometric mean", "mean": "mean", "worst": "worst case"}
 _NOTABLE_SHARE = 0.03
-_MAX_ALTERNATIVES = 5
+_MAX_ALTERNATIVES = 5  # or half as many again, where each is named by one value
 
 
 class _Teller(Adviser):
@@ -87,12 +87,17 @@ class _Teller(Adviser):
         means = np.exp(groups.mean()).rename("").reset_index()
         is_bound = pd.Series(self.tables.bounds != "", index=self.designs.index)[rows.index]
         means[" "] = is_bound.groupby([rows[n] for n in axes], sort=False).all().to_numpy()
-        if len(means) > _MAX_ALTERNATIVES and not means[" "].all():
-            means = means[~means[" "]]
-        if is_range := len(means) > _MAX_ALTERNATIVES:
+        is_plain = len(axes) == 1 and not is_number(rows[axes[0]])
+        if is_range := len(means) > _MAX_ALTERNATIVES * (1.5 if is_plain else 1):
+            means = means if means[" "].all() else means[~means[" "]]
             means = means.loc[[means[""].idxmin(), means[""].idxmax()]]
         parts = [
-            f"{change(row[''])} with {self.words.setting(row, axes)}"
+            f"{change(row[''])} with "
+            + (
+                self.words.value(axes[0], row[axes[0]])
+                if is_plain
+                else self.words.setting(row, axes)
+            )
             + (" (a bound)" if row[" "] else "")
             for row in means.to_dict("records")
         ]
@@ -139,17 +144,6 @@ class _Teller(Adviser):
                 parts = [f"{self.words.value(name, v)} at {percent(s)}" for v, s in shares.items()]
                 yield f"{self.label(name)} is {listed(parts)} of the points."
 
-    def inputs(self) -> Iterator[Finding]:
-        """A file that is swept is mostly a workload, which nobody gets to choose."""
-        declared = {n: self.study.space.signature.declaration(n) for n in self.tables.axes}
-        files = [name for name, own in declared.items() if own and own.is_path and not own.choices]
-        if files and self.tables.best is not None:
-            yield Finding(
-                "A caution",
-                f"The choice includes {self.words.names(files)}. To judge each design on all of"
-                f" them, add across: {{{files[0]}: geomean}}.",
-            )
-
     def trouble(self) -> Iterator[str]:
         points = self.tables.points
         verbs = {
@@ -194,8 +188,7 @@ def findings(
         answer = judge.answer()
     by = f"By {confirmation.models[0]}, " if confirmation else ""
     found = [
-        Finding("Answer", answer),
-        *teller.inputs(),
+        Finding("Answer", capitalised(answer)),
         *(agreement(study, confirmation, vocabulary) if confirmation else ()),
         *judge.baseline(),
         *teller.search(),

@@ -17,6 +17,11 @@ def pareto_front(costs: np.ndarray) -> np.ndarray:
     return np.array(front, dtype=int)
 
 
+def front_of(costs: np.ndarray, eligible: np.ndarray) -> np.ndarray:
+    rows = np.flatnonzero(eligible & np.isfinite(costs).all(axis=1))
+    return rows[pareto_front(costs[rows])] if costs.shape[1] and len(rows) else rows[:0]
+
+
 def scaled(values: np.ndarray) -> np.ndarray:
     """Columns as ratios are judged: logarithmic where they are of one sign."""
     one_sign = (values > 0).all(axis=0) | (values < 0).all(axis=0)

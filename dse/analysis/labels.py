@@ -31,7 +31,7 @@ def labels_of(columns: Sequence[str], given: Mapping[str, str]) -> dict[str, str
     def label(name: str) -> str:
         if known := given.get(name) or _WHOLE.get(name):
             return known
-        for ending, form in ((RATIO, "{} over the baseline's"), (AS_CONFIRMED, "confirmed {}")):
+        for ending, form in ((RATIO, "relative {}"), (AS_CONFIRMED, "confirmed {}")):
             if name.endswith(ending) and name.removesuffix(ending) in columns:
                 return form.format(label(name.removesuffix(ending)))
         words = re.split(r"[_.]", re.sub(r"^(args|defines)\.", "", name))

@@ -1,5 +1,6 @@
 """The recommendation in words: the design, why, what it gives up, and what binds it."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,14 +10,15 @@ from dse.analysis.comparison import STUDY
 from dse.analysis.derived import evaluate, is_number, is_ok, numbers
 from dse.analysis.designs import is_acceptable
 from dse.analysis.narrator import Narrator
-from dse.analysis.recommendation import within
+from dse.analysis.recommendation import choose, within
 from dse.analysis.steps import Step
-from dse.analysis.wording import change, counted, listed, percent
+from dse.analysis.wording import capitalised, change, counted, listed, percent
 from dse.models.detail import Finding
 from dse.study.expressions import Expression
 from dse.study.study import RATIO
 
 _BOTTLENECK = "bottleneck"  # a metric by which a model says what holds a design back
+_MAX_WORKLOADS = 4
 _NOTABLE = 0.005
 
 
@@ -98,7 +100,7 @@ class Adviser(Narrator):
             if others > 0 and tables.cheapest:
                 cost = self.label(tables.cheapest)
                 yield f"{_others(others)} within {share} of it, but none has less {cost}."
-            elif others > 0:
+            elif others > 0 and len(self.objectives) == 1:
                 yield (
                     f"{_others(others)} within {share} of it. To get the cheapest of them,"
                     " name a cost under recommend.cheapest."
@@ -158,7 +160,7 @@ class Adviser(Narrator):
         if step is None:
             return
         if sign * (1 - step.ratios[name]) <= _NOTABLE:
-            yield f"No single step in a parameter improves its {self.label(name)}."
+            yield f"Within the values tried, no single step improves its {self.label(name)}."
             return
         prices = [n for n in dict.fromkeys([*self.objectives, self.tables.cheapest]) if n != name]
         effects = [
@@ -169,7 +171,10 @@ class Adviser(Narrator):
         source = "by the quick model, " if self.whole is not self.tables else ""
         source = "by an estimate, " if step.row is None else source
         setting = self.words.setting(step.changed, list(step.changed))
-        yield f"The step that buys most is to {setting}: {source}{listed(effects)}."
+        yield (
+            f"The step that does most for {self.label(name)} is to {setting}. "
+            f"{capitalised(source + listed(effects))}."
+        )
 
     def binding(self, best: int | None, steps: Sequence[Step]) -> Iterator[str]:
         yield from filter(None, (self.constraint(c, best) for c in self.question.constraints))
@@ -190,7 +195,9 @@ class Adviser(Narrator):
 
     def doubts(self, best: int) -> Iterator[str]:
         errors = np.array([self.words.errors.get(name, 0.0) for name in self.objectives])
-        if not errors.any():
+        if not errors.any():  # the model's own words are all that is known
+            first, *_ = re.split(r"(?<=\.) ", self.study.space.signature.model.accuracy)
+            yield first.replace("`", "") * (not self.tables.is_comparison)
             return
         tables, own = self.tables, self.tables.costs[best]
         known = [(n, error) for n, error in zip(self.objectives, errors, strict=True) if error]
@@ -222,6 +229,31 @@ class Adviser(Narrator):
         reach = alone if best is None else self.reached(row, best, name)
         yield f"Their {self.extreme(name)} is {reach}."
 
+    def by_workload(self) -> Iterator[Finding]:
+        """A file that is swept is mostly a workload, which nobody gets to choose."""
+        tables, signature = self.tables, self.study.space.signature
+        declared = {name: signature.declaration(name) for name in tables.axes}
+        name = next(
+            (n for n, own in declared.items() if own and own.is_path and not own.choices), ""
+        )
+        axes = [axis for axis in tables.axes if axis != name]
+        if not name or not axes or tables.best is None:
+            return
+        texts, files = [], self.designs[name]
+        prices = numbers(self.designs[tables.cheapest]) if tables.cheapest else None
+        for file in files.dropna().unique()[:_MAX_WORKLOADS]:
+            among = tables.eligible & (files == file).fillna(False).to_numpy(bool)
+            if (
+                row := choose(tables.costs, among, prices, self.question.tolerance).best
+            ) is not None:
+                results = self.setting(row, [n for n in self.objectives if n not in axes])
+                gives = f", which gives {results}" if results else ""
+                texts.append(
+                    f"For {self.value(row, name)}, choose {self.setting(row, axes)}{gives}."
+                )
+        texts.append(f"For one design that suits all, add across: {{{name}: geomean}}.")
+        yield Finding(f"By {self.label(name)}", " ".join(texts))
+
     def reasons(self, steps: Sequence[Step]) -> list[Finding]:
         best, anchor = self.tables.best, self.tables.anchor
         parts: dict[str, Iterator[str]] = {}
@@ -233,7 +265,7 @@ class Adviser(Narrator):
         if self.objectives:
             parts["Bounds"] = self.bound(best)
         texts = {title: " ".join(sentences) for title, sentences in parts.items()}
-        return [Finding(title, text) for title, text in texts.items() if text]
+        return [*self.by_workload(), *(Finding(title, t) for title, t in texts.items() if t)]
 
 
 def _others(count: int) -> str:

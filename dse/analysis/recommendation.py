@@ -1,14 +1,26 @@
 """Which design to recommend. templates/recommend.js applies the same rule to a reader's filters."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from dse.analysis.derived import is_number, is_ok
+from dse.analysis.front import front_of, knee
 from dse.models import Bound
 
 _ROUNDING = 1e-9  # relative; values that differ by less are equal
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Rows of a table, as `Tables` describes them."""
+
+    front: np.ndarray
+    anchor: int | None
+    near: np.ndarray
+    best: int | None
 
 
 def bound_reasons(table: pd.DataFrame, bounds: Iterable[Bound]) -> np.ndarray:
@@ -39,10 +51,22 @@ def within(costs: np.ndarray, of: np.ndarray, share: float | np.ndarray) -> np.n
     return np.asarray((costs <= of + (share + _ROUNDING) * np.abs(of)).all(axis=1))
 
 
-def cheapest(near: np.ndarray, anchor: int, prices: np.ndarray, costs: np.ndarray) -> int:
+def _cheapest(near: np.ndarray, anchor: int, prices: np.ndarray, costs: np.ndarray) -> int:
     """Of the rows `near`. A tie goes to `anchor`, or else to the best in the objectives' order."""
     if np.isnan(prices[anchor]):
         return anchor
     least = np.nanmin(prices[near])
     tied = near[prices[near] <= least + _ROUNDING * abs(least)]
     return anchor if anchor in tied else int(tied[np.lexsort(costs[tied].T[::-1])[0]])
+
+
+def choose(
+    costs: np.ndarray, eligible: np.ndarray, prices: np.ndarray | None, tolerance: float
+) -> Choice:
+    """The cheapest design that is within `tolerance` of the best one, or of the front's knee."""
+    if not len(front := front_of(costs, eligible)):
+        return Choice(front, None, front, None)
+    anchor = int(front[knee(costs[front])])
+    near = np.flatnonzero(eligible & within(costs, costs[anchor], tolerance))
+    best = anchor if prices is None else _cheapest(near, anchor, prices, costs)
+    return Choice(front, anchor, near, best)

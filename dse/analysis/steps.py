@@ -9,8 +9,9 @@ import pandas as pd
 
 from dse.analysis.derived import is_number, is_ok, meets, numbers
 from dse.analysis.designs import is_acceptable
+from dse.analysis.recommendation import bound_reasons
 from dse.analysis.regression.summary import POOR
-from dse.analysis.tables import Tables
+from dse.analysis.tables import Tables, bounds_of
 from dse.store.kept import kept
 from dse.study.study import RATIO, Study
 
@@ -100,9 +101,18 @@ def _estimated(
         known = designs[["status", name, *tables.causes]]
         if (found := _estimates(known, name, asked[tables.causes])) is not None:
             values[name] = found
+    # Each estimate is scaled so that the recommended design's own is right.
+    scaled = {n: own * numbers(asked[n])[0] / own[0] for n, own in values.items() if own[0] > 0}
+    constraints = study.question.constraints
+    is_met = meets([c for c in constraints if set(c.names) <= set(scaled)], asked.assign(**scaled))
+    is_known = all(set(constraint.names) <= set(scaled) for constraint in constraints)
+    are_bounds = bound_reasons(asked, bounds_of(study)) != ""
     for place in np.flatnonzero(allowed[1:]).tolist():
+        obstacle = "" if is_known else "may break a constraint"
+        obstacle = obstacle if is_met[place + 1] else "would break a constraint"
+        obstacle = "only a bound" if are_bounds[place + 1] else obstacle
         ratios = {name: own[place + 1] / own[0] for name, own in values.items() if own[0] > 0}
-        yield Step(changes[place], None, ratios)
+        yield Step(changes[place], None, ratios, obstacle)
 
 
 def _measured(tables: Tables, best: int, row: int, names: Sequence[str]) -> Step:

@@ -11,9 +11,8 @@ import pandas as pd
 from dse.analysis.comparison import STUDY
 from dse.analysis.derived import is_number, is_ok, numbers
 from dse.analysis.designs import design_table, is_acceptable, objective_values
-from dse.analysis.front import knee, pareto_front
 from dse.analysis.labels import labels_of
-from dse.analysis.recommendation import bound_reasons, cheapest, cost_column, within
+from dse.analysis.recommendation import bound_reasons, choose, cost_column
 from dse.analysis.wording import Vocabulary
 from dse.models import Bound
 from dse.study.study import AS_CONFIRMED, RATIO, Question, Study
@@ -71,11 +70,6 @@ class Tables:
 def costs_of(table: pd.DataFrame, question: Question) -> np.ndarray:
     signs = [1 if direction == "min" else -1 for direction in question.objectives.values()]
     return np.asarray(objective_values(table, question, "objectives") * signs)
-
-
-def front_of(costs: np.ndarray, eligible: np.ndarray) -> np.ndarray:
-    rows = np.flatnonzero(eligible & np.isfinite(costs).all(axis=1))
-    return rows[pareto_front(costs[rows])] if costs.shape[1] and len(rows) else rows[:0]
 
 
 def _targets(study: Study, points: pd.DataFrame) -> list[str]:
@@ -141,15 +135,10 @@ def tables_of(
     bounds = np.full(len(designs), "", dtype=object)
     reasons = bound_reasons(points, bounds_of(whole))
     bounds[design[reasons != ""]] = reasons[reasons != ""]
-    eligible = is_acceptable(designs) & (bounds == "")
-    front = front_of(costs, eligible)
     named = [question.cheapest] if question.cheapest else whole.space.signature.model.costs
     cost = cost_column(designs, named)
-    anchor = best = int(front[knee(costs[front])]) if len(front) else None
-    near = front[:0]
-    if anchor is not None:
-        near = np.flatnonzero(eligible & within(costs, costs[anchor], question.tolerance))
-        best = cheapest(near, anchor, numbers(designs[cost]), costs) if cost else anchor
+    prices = numbers(designs[cost]) if cost else None
+    choice = choose(costs, is_acceptable(designs) & (bounds == ""), prices, question.tolerance)
     return Tables(
         points=points,
         designs=designs,
@@ -159,10 +148,10 @@ def tables_of(
         targets=(targets := _targets(study, points)),
         measured=[name for name in targets if not _restates(whole, name)],
         costs=costs,
-        front=front,
-        anchor=anchor,
-        near=near,
-        best=best,
+        front=choice.front,
+        anchor=choice.anchor,
+        near=choice.near,
+        best=choice.best,
         cheapest=cost,
         bounds=bounds,
         is_comparison=study.only_compares,
@@ -206,7 +195,9 @@ def vocabulary_of(study: Study, columns: Sequence[str]) -> Vocabulary:
                 digits |= {name: min(earned), name + RATIO: min(earned) + 1}
         helps |= {name: expression.text for name, expression in source.question.derive.items()}
         files |= {*source.space.settings.labels.values(), *source.space.settings.machine_files}
-    helps |= {n + RATIO: f"{n} over its baseline's" for n in columns if n + RATIO in columns}
+    helps |= {
+        n + RATIO: "as a multiple of the baseline's" for n in columns if n + RATIO in columns
+    }
     for name in (name for name in columns if study.confirm and name + AS_CONFIRMED in columns):
         helps[name + AS_CONFIRMED] = f"{name} by the second model"
         if unit := _confirmed_unit(study, name) or units.get(name):

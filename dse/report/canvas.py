@@ -33,7 +33,6 @@ STAR: dict[str, Any] = {
     "edgecolor": INK,
     "linewidth": 0.5,
     "zorder": 5,
-    "label": "recommended",
 }
 
 sns.set_theme(style="whitegrid")
@@ -143,23 +142,34 @@ def dress(
     axis.set_major_formatter(FuncFormatter(lambda value, _: tick_text(value, unit, high)))
 
 
-def side_legend(axes: Axes, title: str | None = None, handles: Sequence[Any] | None = None) -> None:
+def side_legend(
+    axes: Axes,
+    title: str | None = None,
+    handles: Sequence[Any] | None = None,
+    *,
+    below: bool = False,
+) -> None:
     """Short entries stand beside the plot, and long ones below it."""
     handles = list(axes.get_legend_handles_labels()[0] if handles is None else handles)
     if not handles:
         return
     labels = [shorten(handle.get_label(), 44).lstrip("_") for handle in handles]
     longest = max(map(len, [*labels, title or ""]))
-    if longest <= 13:
+    if longest <= 15 and not below:
         axes.legend(
             handles, labels, title=title, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.3
         )
         return
     figure = axes.figure
     assert isinstance(figure, Figure)
-    columns = max(1, int(figure.get_figwidth() * 18) // (max(map(len, labels)) + 6))
+    room = int(figure.get_figwidth() * 19)  # characters
+    columns = max(1, room // (max(map(len, labels)) + 5))
+    if sum(len(label) + 5 for label in labels) <= room:
+        columns = len(labels)
     figure.set_figheight(figure.get_figheight() + 0.14 * (-(-len(labels) // columns) + bool(title)))
-    figure.legend(handles, labels, title=title, loc="outside lower center", ncols=columns)
+    figure.legend(
+        handles, labels, title=title, loc="outside lower center", ncols=columns, handlelength=1.3
+    )
 
 
 def export(

@@ -52,8 +52,9 @@ def _notes(
 ) -> Iterator[str]:
     """What the figure leaves out or merges."""
     keys = _keys(plot, sketch.kind)
-    if sketch.star and sketch.kind == "heatmap":
-        yield "The recommended design is in the outlined cell."
+    if sketch.star:
+        mark = "outlined cell" if sketch.kind == "heatmap" else "star"
+        yield f"The {mark} marks the recommended design."
     if sketch.kind == "scatter" and len(table) > canvas.MAX_MARKS:
         yield f"A random sample of at most {canvas.MAX_MARKS:,} of the {len(table):,} points."
     if sketch.kind not in ("scatter", "histogram") and table.duplicated(keys).any():

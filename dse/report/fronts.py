@@ -10,9 +10,9 @@ import pandas as pd
 from dse.analysis.comparison import STUDY
 from dse.analysis.derived import numbers
 from dse.analysis.designs import is_acceptable
-from dse.analysis.front import scaled
+from dse.analysis.front import front_of, scaled
 from dse.analysis.outcome import Analysis
-from dse.analysis.tables import costs_of, front_of, is_buildable
+from dse.analysis.tables import costs_of, is_buildable
 from dse.analysis.wording import Vocabulary
 from dse.report import canvas
 from dse.report.blocks import Figure, Image
@@ -41,7 +41,7 @@ def plane(
     diagonal: bool = False,
 ) -> Image:
     """Layers of rows in the plane of two results. The last layers are first to get tips."""
-    axes = canvas.new_axes(height=2.35)
+    axes = canvas.new_axes(height=2.15)
     x, y = (numbers(table[name]) for name in pair)
     for rows, style in layers:
         if style.pop("joined", False):
@@ -57,10 +57,10 @@ def plane(
     for axis, scale, name, values in zip(
         (axes.xaxis, axes.yaxis), (axes.set_xscale, axes.set_yscale), pair, (x, y), strict=True
     ):
-        if canvas.spans_ratios(values[drawn], 4 if words.units.get(name) == "B" else 10):
+        if canvas.spans_ratios(values[drawn], 4):
             scale("log")
         canvas.dress(axis, words.label(name), words.units.get(name), values[drawn])
-    canvas.side_legend(axes)
+    canvas.side_legend(axes, below=True)
     tipped = table.iloc[drawn[:_MAX_TIPS]][names].to_dict("records")
     tips = [
         (
@@ -96,7 +96,7 @@ def pareto(study: Study, analysis: Analysis) -> Iterator[Figure]:
         layers: list[tuple[np.ndarray, dict[str, object]]] = [
             (
                 sample(np.flatnonzero(others & ~acceptable), canvas.MAX_MARKS // 2),
-                {"color": "#ddcc77", "marker": "X", "label": "ruled out", **small},
+                {"color": "#cc79a7", "marker": "X", "label": "ruled out", **small},
             ),
             (
                 sample(np.flatnonzero(others & acceptable), canvas.MAX_MARKS // 2),
@@ -110,7 +110,10 @@ def pareto(study: Study, analysis: Analysis) -> Iterator[Figure]:
                 front,
                 {"color": canvas.BLUE, "label": "front", "s": 14, "joined": len(objectives) == 2},
             ),
-            (np.array([] if tables.best is None else [tables.best], int), dict(canvas.STAR)),
+            (
+                np.array([] if tables.best is None else [tables.best], int),
+                canvas.STAR | {"label": "recommended"},
+            ),
         ]
         names = list(dict.fromkeys([*tables.axes, *objectives]))
         images.append(

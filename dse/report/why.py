@@ -56,7 +56,9 @@ def step_table(study: Study, analysis: Analysis) -> Iterator[Grid]:
             for name, value in step.changed.items()
         )
         changes = (_change(step.ratios.get(name), step.row is None) for name in names)
-        note = shorten(step.obstacle, 120) if step.row is not None else "not run"
+        note = "; ".join(
+            filter(None, ["not run" * (step.row is None), shorten(step.obstacle, 120)])
+        )
         rows.append(Row([Cell(", ".join(moves)), *changes, Cell(note)]))
     columns = ["step", *map(words.label, names), "note"]
     if not any(row.cells[-1].text for row in rows):

@@ -17,10 +17,11 @@ from dse.analysis.compared import comparison_finding
 from dse.analysis.comparison import side_by_side
 from dse.analysis.confirmed import as_confirmed, tried_rows
 from dse.analysis.derived import is_ok, numbers, rows_of
+from dse.analysis.front import front_of
 from dse.analysis.outcome import Analysis, CloseUp, Listed
 from dse.analysis.regression import wanted
 from dse.analysis.steps import steps_from
-from dse.analysis.tables import Tables, front_of, tables_of, vocabulary_of
+from dse.analysis.tables import Tables, tables_of, vocabulary_of
 from dse.analysis.wording import Vocabulary
 from dse.models import Model
 from dse.models.detail import Detail, Finding

@@ -11,6 +11,7 @@ from dse.study.layout import Many, Section, read_section
 from dse.study.load import SUFFIXES, find_study, load_study
 from dse.study.study import Study
 from dse.workflow.files import RESULTS, Run
+from dse.workflow.shipped import EXAMPLES
 
 CONFIG = Path("config/config.yaml")
 STUDIES = Path("config/studies")
@@ -60,11 +61,20 @@ class Project:
 
 
 def locate_study(name: str, folder: Path = Path()) -> Path:
-    """A study by its path, or by its name in config/studies. Raises ValueError."""
+    """A study by its path, or by its name in config/studies or among the examples.
+
+    Raises ValueError.
+    """
     for path in (Path(name).expanduser(), folder / name):
         if path.is_file():
             return path
-    return find_study(name, STUDIES if STUDIES.is_dir() and "/" not in name else Path())
+    is_named = STUDIES.is_dir() and "/" not in name
+    try:
+        return find_study(name, STUDIES if is_named else Path())
+    except ValueError:
+        if is_named and (example := EXAMPLES / f"{name}.yaml").is_file():
+            return example
+        raise
 
 
 def named_study(name: str) -> Path:

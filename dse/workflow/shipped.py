@@ -5,6 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parent.parent
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 SNAKEFILE = SHIPPED / "Snakefile"
+EXAMPLES = SHIPPED / "config" / "studies"
 
 
 def own_or_shipped(path: str) -> Path:

@@ -65,6 +65,14 @@ def test_a_bound_is_never_recommended(advice):
     assert every["Answer"] == "Every design is only a bound, so none is recommended."
 
 
+def test_each_workload_gets_its_own_choice(advice, tmp_path):
+    for name, factor in {"light": "0.1", "heavy": "2"}.items():
+        (tmp_path / name).write_text(factor)
+    text = STUDY.replace("kind: [fast, slow]", f"data: [{tmp_path}/light, {tmp_path}/heavy]")
+    said = advice("recommend: {cheapest: area}", text)["By data"]
+    assert "For light, choose size = 1 KiB" in said and "For heavy, choose size = 64 KiB" in said
+
+
 def test_a_constraint_binds_only_if_lifting_it_would_help(advice):
     said = advice("constraints: [area < 5000, time < 0.1]")["What binds"]
     assert "rules out 6 of 10 designs: without it, the highest score would be 0.9961" in said

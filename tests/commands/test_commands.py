@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema
 import pytest
@@ -40,6 +41,15 @@ def test_init_overwrites_nothing(project, cli):
     project.write("config/config.yaml", "mine")
     assert "exists already" in cli("init", status=2)
     assert [path.name for path in project.folder.rglob("*")] == ["config", "config.yaml"]
+
+
+def test_a_new_project_is_small_and_whole_and_can_name_any_example(project, cli):
+    cli("init")
+    names = sorted(path.stem for path in project.folder.glob("config/studies/*"))
+    assert re.findall(r"- (\w+)", (project.folder / "config/config.yaml").read_text()) == names
+    assert len(names) == 4 and not (project.folder / "config/workloads/gpu").exists()
+    cli("check", *names)
+    assert "432" in cli("check", "wht_geometry")
 
 
 def test_predict_gives_an_unevaluated_point_with_an_interval(project, cli):

@@ -27,7 +27,7 @@ def install(tmp_path):
         project = Project(tmp_path / "a project with spaces")
         project.bin = environment / "bin"
         project.environment = {"PYTHONPATH": ""}
-        project.command("dse", "init")
+        project.command("dse", "init", "--gallery")
         return project
 
     yield make

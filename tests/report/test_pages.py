@@ -116,7 +116,7 @@ def test_the_index_has_each_answer_and_marks_a_changed_study(made, visit, monkey
     ("study", "answer"),
     [
         ("", "At the one point with a result, time = 62.5 ms"),
-        ("sweep: {x: [1, 2, 3]}, objectives: {area: min}", "area is 1,024 for all 3 designs"),
+        ("sweep: {x: [1, 2, 3]}, objectives: {area: min}", "Area is 1,024 for all 3 designs"),
         ("sweep: {x: [1, 2]}, set: {kind: off}", "No design of the 2 has a result"),
         ("sweep: {x: [1, 2]}, objectives: {time: min}, constraints: x > 5", "None of the 2"),
         (
@@ -125,7 +125,7 @@ def test_the_index_has_each_answer_and_marks_a_changed_study(made, visit, monkey
         ),
         (
             "sweep: {x: [1, 2], kind: [fast, slow]}, baseline: {kind: fast}",
-            "Against kind = fast, time is 2 times as much with kind = slow",
+            "Against kind = fast, time is 2 times as much with slow",
         ),
     ],
 )

@@ -90,6 +90,6 @@ def test_no_row_is_half_empty(count):
 def test_names_become_words_unless_two_would_read_alike():
     names = ["l1_size", "area_mm2", "read_joules", "read_joules_ratio", "l2_mshrs", "args.n", "n"]
     assert list(labels_of(names, {}).values()) == [
-        *("L1 size", "area", "read energy", "read energy over the baseline's", "L2 MSHRs"),
+        *("L1 size", "area", "read energy", "relative read energy", "L2 MSHRs"),
         *("args.n", "n"),
     ]

@@ -35,7 +35,7 @@ class Wht(Model[WhtParameters]):
         "Misses equal Dinero IV's, and instructions those of running the loops, on 40 random plans."
         " Each timed transform is first checked against the Hadamard matrix."
     )
-    labels = {"n": "log2 of the size", "cost": "cost in instructions"}
+    labels = {"n": "log2 of the size"}
     limits = (
         "Instructions and misses are those of the scalar loop nest, on the data alone, whatever"
         " code is timed.",

@@ -219,7 +219,7 @@ def test_the_last_whole_object_and_the_last_statistic_count():
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 def test_the_cachegrind_example_reads_what_cachegrind_writes(project, cli):
-    cli("init")
+    cli("init", "--gallery")
     example = project.folder / "config/studies/command_cachegrind.yaml"
     text = example.read_text().replace("../", "config/").replace("[1, 2, 4]", "[2]")
     table = project.run(text.replace("4 KiB, 8 KiB, 16 KiB, 32 KiB", "4 KiB"))
