@@ -40,9 +40,7 @@ class Confirmation:
             n: vocabulary.units[c] for n in given if (c := n + AS_CONFIRMED) in vocabulary.units
         }
         digits = {name: count for name, count in vocabulary.digits.items() if name not in given}
-        declared = second.space.signature.description.metrics
-        same = (name for name in given if name in declared and name not in study.confirm.metrics)
-        digits |= {name: count for name in same if (count := declared[name].digits)}
+        digits |= {n: digits[c] for n in given if (c := n + AS_CONFIRMED) in digits}
         names = [
             name
             for name in study.question.judged

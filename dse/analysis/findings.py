@@ -62,12 +62,16 @@ class _Teller(Adviser):
         if len(rows) == 1:
             return f"At the one point with a result, {self.setting(low, self.tables.targets)}."
         if np.nanmin(values) == np.nanmax(values):
-            return f"{self.label(name)} is {self.value(low, name)} at all {len(rows):,} points."
+            return (
+                f"{self.words.subject(name)} {self.value(low, name)} at all {len(rows):,} points."
+            )
         ends = [
             f"{self.value(row, name)} ({self.setting(row, self.tables.axes)})"
             for row in (low, high)
         ]
-        return f"{self.label(name)} runs from {ends[0]} to {ends[1]}.".replace(" ()", "")
+        return f"{self.words.subject(name, 'runs', 'run')} from {ends[0]} to {ends[1]}.".replace(
+            " ()", ""
+        )
 
     def baseline(self) -> Iterator[Finding]:
         if self.question.baseline and self.objectives:  # without those, it is the answer
@@ -109,7 +113,7 @@ class _Teller(Adviser):
         changes = f"from {parts[0]} to {parts[1]}" if is_range else listed(parts)
         others = [n for n in [*self.tables.suite, *self.tables.axes] if n not in axes]
         over = f", in the geometric mean over {self.words.names(others)}" if others else ""
-        return f"Against {against}, {self.label(name)} is {changes}{over}."
+        return f"Against {against}, {self.words.subject(name)} {changes}{over}."
 
     def matters(self, regression: Regression, by: str) -> Finding:
         name, score = self.label(regression.target), regression.score
@@ -126,13 +130,14 @@ class _Teller(Adviser):
             if share >= _NOTABLE_SHARE
         ]
         minor = [self.label(n) for n, share in shares.items() if share < _NOTABLE_SHARE]
-        text = f"{name} depends on {listed(major[:4])}" if len(shares) > 1 else ""
+        depends = self.words.subject(regression.target, "depends", "depend")
+        text = f"{depends} on {listed(major[:4])}" if len(shares) > 1 else ""
         if minor and major:
             text += f", and little on {listed(minor) if len(minor) <= 4 else 'the rest'}"
         text += "." if text else ""
         knees = [self.words.setting(regression.knees, [axis]) for axis in regression.knees]
         if knees:
-            text += f" Beyond {', or beyond '.join(knees[:3])}, {name} changes by under 2%."
+            text += f" Beyond {', or beyond '.join(knees[:3])}, the change is under 2%."
         return Finding("What matters", (by + text if text[:1].strip() else text).strip())
 
     def kinds(self) -> Iterator[str]:
@@ -142,7 +147,7 @@ class _Teller(Adviser):
             if name in points and not is_number(points[name]) and points[name].notna().any():
                 shares = points[name].dropna().value_counts(normalize=True).head(4)
                 parts = [f"{self.words.value(name, v)} at {percent(s)}" for v, s in shares.items()]
-                yield f"{self.label(name)} is {listed(parts)} of the points."
+                yield f"{self.words.subject(name)} {listed(parts)} of the points."
 
     def trouble(self) -> Iterator[str]:
         points = self.tables.points

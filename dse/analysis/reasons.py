@@ -52,8 +52,12 @@ class Adviser(Narrator):
         tables, studies = self.tables, self.tables.studies(best)
         costs = tables.costs[tables.eligible]
         if len(costs) > 1 and (costs == costs[0]).all() and tables.cheapest is None:
-            values = listed([f"{self.label(n)} is {self.value(best, n)}" for n in self.objectives])
+            values = listed(
+                [f"{self.words.subject(n)} {self.value(best, n)}" for n in self.objectives]
+            )
             return f"{values} for all {counted(len(costs), self.noun)}, so none is best."
+        if (workload := self.workload()) and (each := list(self.by_workload(workload))):
+            return " ".join(each)
         axes = [name for name in tables.axes if name != STUDY or len(studies) < 2]
         results = self.setting(best, [name for name in self.objectives if name not in axes])
         if not (design := self.setting(best, axes)):
@@ -112,7 +116,7 @@ class Adviser(Narrator):
         if self.question.baseline and name + RATIO in self.designs:
             ratio = numbers(self.designs[name + RATIO])[best]
             if np.isfinite(ratio) and ratio != 1:
-                yield f"Against its baseline, its {self.label(name)} is {change(ratio)}."
+                yield f"Against its baseline, its {self.words.subject(name)} {change(ratio)}."
 
     def gives_up(self, best: int) -> Iterator[str]:
         leaders = [self.leader(i, self.tables.eligible) for i in range(len(self.objectives))]
@@ -126,7 +130,7 @@ class Adviser(Narrator):
                 yield f"The {self.extreme(name)} is {self.reached(row, best, name)}."
                 continue
             rest = [other for other in self.objectives if other != name]
-            price = listed([f"{self.label(n)} is {self.against(row, best, n)}" for n in rest])
+            price = listed([f"{self.words.subject(n)} {self.against(row, best, n)}" for n in rest])
             yield f"The {self.extreme(name)} is {self.against(row, best, name)}, where {price}."
         if not behind and self.tables.eligible.sum() > 1:
             yield f"Nothing in {self.words.names(self.objectives)}."
@@ -164,7 +168,7 @@ class Adviser(Narrator):
             return
         prices = [n for n in dict.fromkeys([*self.objectives, self.tables.cheapest]) if n != name]
         effects = [
-            f"{self.label(n)} is {change(step.ratios[n])}"
+            f"{self.label(n)} {change(step.ratios[n])}"
             for n in (name, *prices)
             if n and n in step.ratios and n not in step.changed
         ]
@@ -172,8 +176,8 @@ class Adviser(Narrator):
         source = "by an estimate, " if step.row is None else source
         setting = self.words.setting(step.changed, list(step.changed))
         yield (
-            f"The step that does most for {self.label(name)} is to {setting}. "
-            f"{capitalised(source + listed(effects))}."
+            f"The step that does most for {self.words.subject(name)} to {setting}. "
+            f"{capitalised(source + 'that makes ' + listed(effects))}."
         )
 
     def binding(self, best: int | None, steps: Sequence[Step]) -> Iterator[str]:
@@ -229,43 +233,45 @@ class Adviser(Narrator):
         reach = alone if best is None else self.reached(row, best, name)
         yield f"Their {self.extreme(name)} is {reach}."
 
-    def by_workload(self) -> Iterator[Finding]:
+    def workload(self) -> str | None:
         """A file that is swept is mostly a workload, which nobody gets to choose."""
-        tables, signature = self.tables, self.study.space.signature
-        declared = {name: signature.declaration(name) for name in tables.axes}
-        name = next(
-            (n for n, own in declared.items() if own and own.is_path and not own.choices), ""
-        )
+        declared = {n: self.study.space.signature.declaration(n) for n in self.tables.axes}
+        files = (name for name, own in declared.items() if own and own.is_path and not own.choices)
+        return next(files, None) if len(declared) > 1 else None
+
+    def by_workload(self, name: str) -> Iterator[str]:
+        tables, files = self.tables, self.designs[name]
         axes = [axis for axis in tables.axes if axis != name]
-        if not name or not axes or tables.best is None:
-            return
-        texts, files = [], self.designs[name]
         prices = numbers(self.designs[tables.cheapest]) if tables.cheapest else None
-        for file in files.dropna().unique()[:_MAX_WORKLOADS]:
+        for file in files[tables.eligible].dropna().unique()[:_MAX_WORKLOADS]:
             among = tables.eligible & (files == file).fillna(False).to_numpy(bool)
-            if (
-                row := choose(tables.costs, among, prices, self.question.tolerance).best
-            ) is not None:
-                results = self.setting(row, [n for n in self.objectives if n not in axes])
-                gives = f", which gives {results}" if results else ""
-                texts.append(
-                    f"For {self.value(row, name)}, choose {self.setting(row, axes)}{gives}."
-                )
-        texts.append(f"For one design that suits all, add across: {{{name}: geomean}}.")
-        yield Finding(f"By {self.label(name)}", " ".join(texts))
+            row = choose(tables.costs, among, prices, self.question.tolerance).best
+            assert row is not None
+            results = self.setting(row, [n for n in self.objectives if n not in axes])
+            gives = f", which gives {results}" if results else ""
+            yield f"For {self.value(row, name)}, choose {self.setting(row, axes)}{gives}."
+
+    def scope(self, best: int) -> Iterator[str]:
+        if name := self.workload():
+            yield f"What follows is about {self.setting(best, self.tables.axes)}, which does best."
+            yield f"For one design that suits all of them, add across: {{{name}: geomean}}."
 
     def reasons(self, steps: Sequence[Step]) -> list[Finding]:
         best, anchor = self.tables.best, self.tables.anchor
         parts: dict[str, Iterator[str]] = {}
         if best is not None and anchor is not None:
-            parts = {"Why": self.why(best, anchor), "It gives up": self.gives_up(best)}
+            parts = {
+                "Workloads": self.scope(best),
+                "Why": self.why(best, anchor),
+                "It gives up": self.gives_up(best),
+            }
         parts["What binds"] = self.binding(best, steps)
         if best is not None:
             parts["How sure"] = self.doubts(best)
         if self.objectives:
             parts["Bounds"] = self.bound(best)
         texts = {title: " ".join(sentences) for title, sentences in parts.items()}
-        return [*self.by_workload(), *(Finding(title, t) for title, t in texts.items() if t)]
+        return [Finding(title, text) for title, text in texts.items() if text]
 
 
 def _others(count: int) -> str:

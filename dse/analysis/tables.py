@@ -164,6 +164,12 @@ def _confirmed_unit(study: Study, name: str) -> str | None:
     return signature.unit(theirs.names[0]) if theirs and theirs.source == "_0" else None
 
 
+def _confirmed_digits(study: Study, name: str) -> int | None:
+    assert study.confirm is not None
+    metric = study.confirm.second.space.signature.description.metrics.get(name)
+    return metric.digits if metric and name not in study.confirm.metrics else None
+
+
 def errors_of(question: Question, declared: Mapping[str, float]) -> dict[str, float]:
     """A ratio has its result's error, and a derived value the largest of those that it uses."""
     errors = {name: error for name, error in declared.items() if name not in question.replaced}
@@ -195,13 +201,13 @@ def vocabulary_of(study: Study, columns: Sequence[str]) -> Vocabulary:
                 digits |= {name: min(earned), name + RATIO: min(earned) + 1}
         helps |= {name: expression.text for name, expression in source.question.derive.items()}
         files |= {*source.space.settings.labels.values(), *source.space.settings.machine_files}
-    helps |= {
-        n + RATIO: "as a multiple of the baseline's" for n in columns if n + RATIO in columns
-    }
+    helps |= {n + RATIO: "as a multiple of the baseline's" for n in columns if n + RATIO in columns}
     for name in (name for name in columns if study.confirm and name + AS_CONFIRMED in columns):
         helps[name + AS_CONFIRMED] = f"{name} by the second model"
         if unit := _confirmed_unit(study, name) or units.get(name):
             units[name + AS_CONFIRMED] = unit
+        if count := _confirmed_digits(study, name):
+            digits[name + AS_CONFIRMED] = count
     # The shortest spelling that keeps the files apart.
     for cut in (lambda path: path.name.split(".")[0], lambda path: path.name, str):
         short = {text: cut(Path(text)) or text for text in files}

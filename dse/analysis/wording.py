@@ -1,5 +1,6 @@
 """How columns and their values read in a sentence or on an axis."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,6 +24,12 @@ class Vocabulary:
 
     def label(self, name: str) -> str:
         return self.labels.get(name, name)
+
+    def subject(self, name: str, one: str = "is", many: str = "are") -> str:
+        """`area is`, or `L1 misses are`."""
+        label = self.label(name)
+        is_plural = re.search(r"[^siu]s$", label.partition(" per ")[0])
+        return f"{label} {many if is_plural else one}"
 
     def names(self, names: Iterable[str]) -> str:
         return listed(list(map(self.label, names)))

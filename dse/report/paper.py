@@ -33,6 +33,9 @@ _LATEX = {
     "\N{MICRO SIGN}": r"\textmu{}",
     "\N{GREEK SMALL LETTER MU}": r"\textmu{}",
     "\N{SUPERSCRIPT TWO}": r"\textsuperscript{2}",
+    "\N{MINUS SIGN}": "$-$",
+    "\N{RIGHTWARDS ARROW}": r"$\rightarrow$",
+    "\N{ALMOST EQUAL TO}": r"$\approx$",
     "\N{HORIZONTAL ELLIPSIS}": r"\ldots{}",
 }
 

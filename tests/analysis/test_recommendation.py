@@ -69,7 +69,7 @@ def test_each_workload_gets_its_own_choice(advice, tmp_path):
     for name, factor in {"light": "0.1", "heavy": "2"}.items():
         (tmp_path / name).write_text(factor)
     text = STUDY.replace("kind: [fast, slow]", f"data: [{tmp_path}/light, {tmp_path}/heavy]")
-    said = advice("recommend: {cheapest: area}", text)["By data"]
+    said = advice("recommend: {cheapest: area}", text)["Answer"]
     assert "For light, choose size = 1 KiB" in said and "For heavy, choose size = 64 KiB" in said
 
 

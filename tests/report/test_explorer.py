@@ -79,7 +79,7 @@ def assert_shows(page, rows, best):
         states = marks(page, name)["state"]
         assert list(states.index[states != "out"]) == list(rows.index)
         assert list(states.index[states == "best"]) == [best.name]
-    assert page.inner_text("#advice").startswith(f"Choose {setting(best)},")
+    assert page.inner_text("#advice").startswith(f"Choose {setting(best)}:")
 
 
 def place(page, name, x, y):

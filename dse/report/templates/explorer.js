@@ -56,7 +56,7 @@
         : choice.front.length > 1 ? `the knee of a front of ${choice.front.length}` : "the best";
     const among = isWhole ? "" : ` among ${candidates.length}${settings.isSample ? " of this sample" : ""}`;
     text.textContent = advised
-      ? `Choose ${describe(advised, [...settings.axes, ...results])}: ${how}${among}.`
+      ? `Choose ${describe(advised, settings.axes)}: ${how}${among}.${results.length ? ` It gives ${describe(advised, results)}.` : ""}`
       : "No design here can be recommended.";
     button.hidden = !advised;
     $("advice").hidden = !settings.objectives.length;
@@ -76,6 +76,7 @@
       if (design === advised) return "best";
       if (picks.includes(design)) return "picked";
       if (!kept.has(design.row)) return "out";
+      if (design.row.dataset.ruled && $("constrained").checked) return "ruled";
       return design.row.matches(".bound") ? "bound" : front.has(design) ? "front" : "other";
     });
     for (const plot of Object.values(plots)) plot.redraw(states);

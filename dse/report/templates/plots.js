@@ -2,6 +2,7 @@
 // text, its place among the column's `levels`.
 const LOOKS = {
   out: { colour: "#aab2bd", alpha: 0.18, size: 5, width: 0.5, marker: "circle" },
+  ruled: { colour: "#cc79a7", alpha: 0.7, size: 7, width: 0.6, marker: "x" },
   other: { colour: "#59636e", alpha: 0.55, size: 7, width: 0.7, marker: "circle" },
   bound: { colour: "#22272e", alpha: 0.7, size: 8, width: 0.7, marker: "circle", fill: "#ffffff" },
   front: { colour: "#0072b2", alpha: 0.9, size: 9, width: 1.3, marker: "circle" },
@@ -109,13 +110,13 @@ async function parallelPlot(element, columns, { limit }) {
       return [columns[place], kept[0], kept.at(-1)];
     }));
   };
-  element.style.minWidth = `${places.length * 68}px`;
+  element.style.minWidth = `${places.length * 62}px`;
   const [x_range, y_range] = [[-0.5, places.length - 0.5], [-0.07, 1.07]];
   const plot = newPlot({ name: "parallel", x_range, y_range, y_axis_type: null }, brushed);
   const lines = columns[0].values.map((_, row) => places.map((place) => heights[place](columns[place].values[row])));
   const dataOf = (states) => {
     const data = looksOf(states);
-    const alpha = data.alpha.map((own, place) => (["out", "other"].includes(data.state[place]) ? own / 2 : own));
+    const alpha = data.alpha.map((own, place) => (["out", "ruled", "other"].includes(data.state[place]) ? own / 2 : own));
     return { ...data, alpha, xs: data.index.map(() => places), ys: data.index.map((row) => lines[row]) };
   };
   const source = new Bokeh.ColumnDataSource({ data: dataOf(lines.map(() => "other")) });
