@@ -118,7 +118,9 @@ def main() -> None:
         rows = pd.read_csv(given.folder / f"{table}.csv.gz")
         ran, failed = rows[rows["status"] == "ok"], rows[rows["status"] != "ok"]
         ran = ran.sample(ROWS, random_state=SEED)[HALVES[given.half]]
-        failed = failed.sample(frac=1, random_state=SEED)[given.half == "unseen" :: 2][:FAILED_ROWS]
+        failed = failed.sample(frac=1, random_state=SEED)[int(given.half == "unseen") :: 2][
+            :FAILED_ROWS
+        ]
         jobs = [
             (given.folder.resolve(), table, row)
             for row in pd.concat([ran, failed]).to_dict("records")
