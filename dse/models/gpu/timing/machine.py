@@ -56,6 +56,7 @@ class Part:
     scale: float  # the cores that are at work, for each of its own
     # What its blocks touch, each with the share of misses that no other core has had first.
     shares: Sequence[tuple[Footprint, float]]
+    stores: float = 1.0  # the share of its stores that counts, where cut loops leave it too many
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _configure(gpu: Any, point: GpuParameters, part: Part) -> None:
         "hashes": point.address_hash,
         "partitions": point.l2_partitions,
         "far_latency": point.l2_far_latency,
-        "sector_time": round(ONE * part.load * SECTOR / point.l2_width),
+        "sector_time": round(ONE * SECTOR / point.l2_width),
         "channels": part.channels,
         "slices_per_channel": point.l2_slices_per_channel,
         "banks_per_slice": point.dram_banks // point.l2_slices_per_channel,
@@ -107,12 +108,13 @@ def _configure(gpu: Any, point: GpuParameters, part: Part) -> None:
         "row_limit": point.prefetch_row_limit,
         "dram_ratio": point.dram_clock / point.clock,
         "load": round(ONE * part.load),
+        "store_load": round(ONE * part.load * part.stores),
         "footprint_count": min(len(part.shares), records.MAX_FOOTPRINTS),
     }
     for name, value in settings.items():
         gpu[name] = value
     for index, (each, share) in enumerate(part.shares[: records.MAX_FOOTPRINTS]):
-        fields = each.writes, round(ONE * share), ONE // 2, each.is_swept
+        fields = each.writes, round(ONE * share * part.stores**each.writes), ONE // 2, each.is_swept
         gpu["footprints"][index] = *_lines(each.buffer), *fields
     for operation in Operation:
         pipe, cycles = pipe_use(point, operation)

@@ -17,6 +17,9 @@ _COPY = 1 << 40  # in a tag's line: the other partition's copy of it
 _FAR = 16  # in a fill's ticket, between its tag and its sectors
 _HOME_LINES = 32  # partitions take turns every 4 KiB
 _OTHER_BANK, _OTHER_ROWS = 5, 1 << 24  # from one core's requests to the next's
+# Cores do not keep in step, so a sample's may get this many lines ahead of the others' like traffic.
+_LEAD = 256
+_IDLE_QUEUE = 64  # bursts; with fewer, a channel takes those of the other cores
 
 
 @step
@@ -59,11 +62,11 @@ def _footprint_of(gpu: Record, line: int, writes: bool) -> int:
 def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: int) -> None:
     """Send a read, or a write, which has no ticket, on its way to the channel.
 
-    In a sample, the cores that are not simulated send requests like it to other banks. If they
-    also use the rest of its row, it is taken to follow the last such request.
+    In a sample, the cores that are not simulated will echo it. If they also use the rest of its
+    row, it is taken to follow the last such request.
     """
     own, chunk = dealt(gpu, line // CHUNK_LINES // gpu.channels, gpu.slices_per_channel)
-    writes, other = ticket == NONE, 0
+    writes = ticket == NONE
     index = _footprint_of(gpu, line, writes)
     if index != NONE and gpu.footprints[index].is_swept:
         controller.swept[i64(writes), own] += count_bits(sectors)
@@ -73,19 +76,13 @@ def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: i
     bursts = count_bits(sectors) * ((SECTOR - 1) // gpu.burst_bytes + 1)
     if writes or gpu.packs:
         bursts = (SECTOR * count_bits(sectors) - 1) // gpu.burst_bytes + 1
-    controller.credit += gpu.load
-    while controller.credit >= ONE:
-        miss = fifo.push(controller.misses)
-        miss.at, miss.write, miss.bursts = gpu.now + gpu.dram_latency, writes, bursts
-        miss.bank = own + gpu.slices_per_channel * (
-            (bank + other * _OTHER_BANK) % gpu.banks_per_slice
-        )
-        miss.row = row + other * _OTHER_ROWS
-        miss.ticket = NONE if writes or other else ticket * MAX_SLICES + own
-        controller.bursts += bursts
-        gpu.counts.code_reads += bursts * (line >= CODE_LINE)
-        controller.credit -= ONE
-        other += 1
+    miss = fifo.push(controller.misses)
+    miss.at, miss.write, miss.bursts = gpu.now + gpu.dram_latency, writes, bursts
+    miss.bank, miss.row = own + gpu.slices_per_channel * bank, row
+    miss.ticket = NONE if writes else ticket * MAX_SLICES + own
+    miss.others, controller.credit = divmod(controller.credit + gpu.load - ONE, ONE)
+    controller.bursts += bursts
+    gpu.counts.code_reads += bursts * (1 + miss.others) * (line >= CODE_LINE)
 
 
 @step
@@ -208,6 +205,16 @@ def _fill(gpu: Record, part: Record, array: Records, ticket: int) -> None:
         reply = cache.next_ticket(tag, part.mshrs)
 
 
+@step
+def _occupy(gpu: Record, part: Record, sectors: int, load: int) -> None:
+    """A slice is busy with a request, and in a sample also with the other cores' like it."""
+    now = gpu.now * ONE
+    part.loaded_at = max(part.loaded_at, now) + sectors * gpu.sector_time * load // ONE
+    lead = _LEAD * (LINE // SECTOR) // gpu.slices_per_channel * gpu.sector_time * gpu.load // ONE
+    lead *= gpu.is_sample
+    part.free_at = max(max(part.free_at, now) + sectors * gpu.sector_time, part.loaded_at - lead)
+
+
 @inlined
 def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> None:
     """One cycle: a fill from DRAM, a look at the tags, and a request from the crossbar."""
@@ -231,7 +238,7 @@ def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> 
                 part.blocked = not _pass_through(gpu, part, controller, packet)
             if not part.blocked:
                 sectors = count_bits(packet.sectors)
-                part.free_at = max(part.free_at, now * ONE) + sectors * gpu.sector_time
+                _occupy(gpu, part, sectors, gpu.store_load if packet.writes else gpu.load)
                 gpu.channel_is_busy[part.channel] |= controller.bursts > 0
                 if part.unripe > part.delayed.popped:
                     part.ripe_sectors -= sectors
@@ -241,6 +248,32 @@ def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> 
         old, new = crossbar.take(part.inbox), accept(gpu, part)
         new.reply, new.line, new.sectors, new.whole = old.reply, old.line, old.sectors, old.whole
         new.reads, new.writes = old.reads, old.writes
+
+
+@step
+def _submit(controller: Record, clock: int) -> None:
+    miss = fifo.head(controller.misses)
+    writes = miss.write != 0
+    dram.submit(controller.channel, miss.bank, miss.row, miss.bursts, writes, miss.ticket, clock)
+    controller.bursts -= miss.bursts
+    controller.misses.popped += 1
+    if miss.others:
+        echo = fifo.push(controller.echoes)
+        echo.bank, echo.row, echo.bursts = miss.bank, miss.row, miss.bursts
+        echo.write, echo.others = miss.write, miss.others
+
+
+@step
+def _echo(gpu: Record, controller: Record, clock: int) -> None:
+    """Another core makes a request like one of the sample's, in another bank."""
+    echo, banks = fifo.head(controller.echoes), gpu.banks_per_slice * gpu.slices_per_channel
+    bank, row = (
+        (echo.bank + echo.others * _OTHER_BANK) % banks,
+        echo.row + echo.others * _OTHER_ROWS,
+    )
+    dram.submit(controller.channel, bank, row, echo.bursts, echo.write != 0, NONE, clock)
+    echo.others -= 1
+    controller.echoes.popped += echo.others == 0
 
 
 @inlined
@@ -261,13 +294,12 @@ def run_channel(gpu: Record, controller: Record, slices: Records) -> bool:
             fill = fifo.push(part.fills[i64(is_far)])
             fill.at = int(channel.done_at / gpu.dram_ratio) + 2 + gpu.far_latency * is_far
             fill.ticket = ticket
-    while (
-        controller.bursts and fifo.head(controller.misses).at <= gpu.now and dram.has_room(channel)
-    ):
-        miss = fifo.head(controller.misses)
-        dram.submit(
-            channel, miss.bank, miss.row, miss.bursts, miss.write != 0, miss.ticket, clock + 1
-        )
-        controller.bursts -= miss.bursts
-        controller.misses.popped += 1
+    while dram.has_room(channel):
+        behind = fifo.length(controller.echoes)
+        if controller.bursts and fifo.head(controller.misses).at <= gpu.now and behind < _LEAD:
+            _submit(controller, clock + 1)
+        elif behind >= _LEAD or (behind and channel.queued < _IDLE_QUEUE):
+            _echo(gpu, controller, clock + 1)
+        else:
+            break
     return bool(controller.bursts or channel.queued)

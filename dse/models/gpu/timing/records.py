@@ -115,7 +115,7 @@ GPU = _record(
     "block_latency awaits_stores "
     "sector_time "  # for which a slice is busy with one, in ONEs of a cycle
     # A sample is timed on a part of the machine. Each request then stands for `load` ONEs of them.
-    "is_sample load footprint_count",
+    "is_sample load store_load footprint_count",
     ("footprints", _FOOTPRINT, (MAX_FOOTPRINTS,)),
     # What each has to do, so that the idle ones of a large GPU cost little.
     ("slice_requests", np.int32, (MAX_CHANNELS * MAX_SLICES,)),
@@ -187,7 +187,7 @@ CORE = _record(
 
 _FILL = _record("at ticket")
 SLICE = _record(
-    "tags_at channel free_at blocked accepted_at awaited_sectors "
+    "tags_at channel free_at loaded_at blocked accepted_at awaited_sectors "
     # The first request of `delayed` that has not reached the tags, and the sectors that have.
     "unripe ripe_sectors",
     ("inbox", PORT),
@@ -197,11 +197,12 @@ SLICE = _record(
     ("mshrs", mshr.MSHRS),
 )
 
-_MISS = _record("at ticket bank row bursts write")
+_MISS = _record("at ticket bank row bursts write others")
 CONTROLLER = _record(
     "first_slice bursts credit",
     ("swept", np.int64, (2, MAX_SLICES)),  # in a sample: sectors read and written in order
     ("misses", fifo.of(_MISS, LONG_QUEUE)),
+    ("echoes", fifo.of(_MISS, LONG_QUEUE)),  # in a sample: misses that other cores have yet to make
     ("channel", dram.CHANNEL),
 )
 
