@@ -6,6 +6,7 @@ studies:
   - cache_policies
   - cache_search
   - gpu_buffer
+  - gpu_codesign
   - gpu_energy
   - gpu_predictability
   - gpu_prefetch

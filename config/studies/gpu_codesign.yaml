@@ -1,4 +1,4 @@
-title: Which tiles, L2 and bandwidth multiply matrices quickest, within 130 mm²?
+title: Which tiles, L2 and bandwidth multiply matrices quickest, within 105 mm²?
 description: >-
   A product of 4096 x 4096 matrices on a GPU with an A100's cores. The kernel's tile and block are
   tuned together with the machine's L2 and memory channels, since larger tiles need less bandwidth.
@@ -6,12 +6,11 @@ description: >-
 model: gpu
 set: {workload: ../workloads/sgemm/sgemm.py, machine: a100, sample: auto}
 points:
-  - {args.side: 8, args.tile: 2}
   - {args.side: 8, args.tile: 4}
   - {args.side: 16, args.tile: 4}
   - {args.side: 16, args.tile: 8}
 sweep:
-  l2_size: [2560 KiB, 10 MiB, 40 MiB]
-  dram_channels: [4, 10, 40]
+  l2_size: [1 MiB, 4 MiB, 32 MiB]
+  dram_channels: [1, 2, 4, 16]
 objectives: {seconds: min, area_mm2: min}
-constraints: [area_mm2 <= 130 mm2]
+constraints: [area_mm2 <= 105 mm2]

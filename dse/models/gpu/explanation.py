@@ -18,6 +18,12 @@ from dse.models.simt.ptx.streams import Program
 
 _LAUNCHES_SHOWN = 40
 _NOTICEABLE = 0.01  # of the warps' time, for a line to be marked
+_PEAKS = {
+    Operation.FLOAT_FMA: "single precision",
+    Operation.DOUBLE_FMA: "double precision",
+    Operation.HALF: "half precision",
+    Operation.TENSOR: "the tensor cores",
+}
 _CAUSES = {
     Cause.ISSUING: "issuing",
     Cause.MEMORY: "global memory",
@@ -99,7 +105,7 @@ def _roofline(point: GpuParameters, launches: Sequence[Launch], result: Result) 
     roof = [("the roof", x, min(x / ridge, 1) * peak) for x in np.geomspace(left, right, 200)]
     names = "kernel", "flops for each byte of DRAM traffic", "Gflop/s"
     data = dict(zip(names, map(list, zip(*roof, *points, strict=True)), strict=True))
-    caption = f"The roof is DRAM's peak bandwidth, and the peak rate of {main.name.lower()}."
+    caption = f"The roof is DRAM's peak bandwidth, and the peak rate for {_PEAKS[main]}."
     yield Chart(
         "Roofline", "scatter", data, *names[1:], names[0], log_x=True, log_y=True, caption=caption
     )
@@ -136,8 +142,8 @@ def _sampling(program: Program) -> Iterator[Finding]:
     if sampled or repeated:
         yield Finding(
             "Sampling",
-            f"Of {len(launches):,} launches, {sampled:,} were timed from a sample, and {repeated:,}"
-            " as the repeat of another. "
+            f"Launches timed from a sample: {sampled:,} of {len(launches):,}. "
+            + f"As the repeat of another: {repeated:,}. " * bool(repeated)
             + (
                 "All were executed whole."
                 if program.summary.outputs_whole

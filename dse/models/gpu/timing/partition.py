@@ -17,7 +17,7 @@ _COPY = 1 << 40  # in a tag's line: the other partition's copy of it
 _FAR = 16  # in a fill's ticket, between its tag and its sectors
 _HOME_LINES = 32  # partitions take turns every 4 KiB
 _OTHER_BANK, _OTHER_ROWS = 5, 1 << 24  # from one core's requests to the next's
-# Cores do not keep in step, so a sample's may get this many lines ahead of the others' like traffic.
+# Cores do not keep in step, so a sample's may get this many lines ahead of the others' traffic.
 _LEAD = 256
 _IDLE_QUEUE = 64  # bursts; with fewer, a channel takes those of the other cores
 
