@@ -1,4 +1,4 @@
-"""ResNet-18's traffic and CPU time, by layer and whole, beside ZigZag's on the same machine.
+"""ResNet-18's traffic, cycles and CPU time, by layer and whole, beside ZigZag's on one machine.
 
     python benchmarks/mapper_zigzag.py PYTHON
 
@@ -6,7 +6,7 @@ PYTHON is an interpreter that has zigzag-dse 3.10, whose own resnet18.onnx both 
 machine is one processor with one buffer, and every element has 32 bits. ZigZag minimises energy,
 nearly all of which is DRAM's here. Its default search, LOMA, is timed on the whole network. Its
 annealing, SALSA, then takes each distinct layer, for some minutes in all.
-The lesser traffic counts.
+The lesser traffic counts, and the lesser of their cycles.
 """
 
 import json
@@ -28,6 +28,8 @@ EVERYONE = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
 BUFFER = 256 * 1024
 # So little bandwidth that the quickest mapping is the one that moves the least.
 STARVED = {"processors": 1, "alus": 1152, "local_memory": BUFFER, "bandwidth": "1 MB/s"}
+# ZigZag's DRAM port moves 4 bytes a cycle.
+TIMED = STARVED | {"frequency": "1 GHz", "bandwidth": "4 GB/s", "overlap_frames": False}
 MACHINES = [
     {"processors": count, "alus": alus, "local_memory": kib * 1024}
     for count, alus in ((1, 256), (4, 8), (4, 64), (16, 64))
@@ -68,7 +70,8 @@ found = get_hardware_performance_zigzag(
 seconds = sum(os.times()[:4]) - started
 def traffic(layer):
     return 4 * sum(sum(levels[-1].data.values()) for levels in layer.memory_word_access.values())
-print(json.dumps([seconds, {each.layer.name: traffic(each) for each, _ in found[0][1]}]))
+layers = {each.layer.name: [traffic(each), each.latency_total2] for each, _ in found[0][1]}
+print(json.dumps([seconds, layers]))
 """
 WHERE = "import zigzag, pathlib; print(pathlib.Path(zigzag.__file__).parent)"
 
@@ -94,9 +97,10 @@ def single_layers(network: Path, folder: Path) -> dict[str, tuple[str, Path]]:
         side = values[x].type.tensor_type.shape.dim[-1].dim_value
         kind = f"{'x'.join(map(str, shapes[weights]))} on {side}, stride {strides}"
         del node.input[2:]
+        # As the first input, the weights count as data: like ZigZag's, they are loaded each time.
         inputs = [
-            values[x],
             helper.make_tensor_value_info(weights, onnx.TensorProto.FLOAT, shapes[weights]),
+            values[x],
         ]
         graph = helper.make_graph([node], "layer", inputs, [values[node.output[0]]])
         path = folder / f"{kind.replace(' ', '_').replace(',', '')}.onnx"
@@ -133,21 +137,23 @@ def main(python: str, folder: Path) -> None:
     network = Path(output_of(python, folder, WHERE)) / "inputs/workload/resnet18.onnx"
     mean, layers = speed(network, folder), single_layers(network, folder)
     seconds, found = json.loads(output_of(python, folder, PEER, network, BUFFER, "loma"))
-    print(f"ZigZag's default search: {sum(found.values()):,} bytes in {seconds:.0f} s,", end=" ")
+    traffic = sum(each[0] for each in found.values())
+    print(f"ZigZag's default search: {traffic:,} bytes in {seconds:.0f} s,", end=" ")
     print(f"or {seconds / mean:.0f} times as long (target 50)", flush=True)
-    least = {kind: found[name] for name, (kind, _) in layers.items()}
-    for kind, path in dict(layers.values()).items():
-        annealed = json.loads(output_of(python, folder, PEER, path, BUFFER, "salsa"))[1]
-        least[kind] = min(least[kind], *annealed.values())
+    searched = {kind: found[name] for name, (kind, _) in layers.items()}
 
-    alone = {}
-    print(f"{'weights, input and stride':34}{'ours':>12}{'ZigZag':>12}{'ratio':>7} compulsory")
+    least, alone, errors = {}, {}, []
+    print(f"{'weights, input and stride':34}       bytes      ZigZag  ratio compulsory    cycles")
     for kind, path in dict(layers.values()).items():
-        (row,) = ours(path, [STARVED | {"keep_on_chip": False}], folder)
+        (annealed,) = json.loads(output_of(python, folder, PEER, path, BUFFER, "salsa"))[1].values()
+        least[kind], cycles = map(min, searched[kind], annealed)
+        row, timed = ours(path, [STARVED, TIMED], folder)
         alone[kind] = row["global_bytes"]
+        errors.append(timed["cycles"] / cycles - 1)
         figures = f"{alone[kind]:12,}{least[kind]:12,.0f}{alone[kind] / least[kind]:7.2f}"
-        print(f"{kind:34}{figures}{row['compulsory_bytes']:11,}", flush=True)
+        print(f"{kind:34}{figures}{row['compulsory_bytes']:11,}{errors[-1]:+10.0%}", flush=True)
     total = sum(least[kind] for kind, _ in layers.values())
+    print(f"cycles differ by {statistics.mean(map(abs, errors)):.0%} in the mean")
     print(f"worst layer: {max(alone[kind] / least[kind] for kind in least):.2f} (target 1.10)")
     print(f"its layers one by one: {sum(alone[kind] for kind, _ in layers.values()) / total:.2f}")
     (whole,) = ours(network, [STARVED], folder)

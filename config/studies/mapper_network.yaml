@@ -12,16 +12,16 @@ set:
   dram_type: lpddr
   node: 22 nm
 points:
-  - {processors: 1, alus: 224}
-  - {processors: 1, alus: 288}
-  - {processors: 2, alus: 112}
-  - {processors: 4, alus: 56}
+  - {processors: 1, alus: 256}
+  - {processors: 1, alus: 320}
+  - {processors: 1, alus: 384}
+  - {processors: 2, alus: 128}
 sweep:
-  local_memory: [32 KiB, 64 KiB, 128 KiB, 256 KiB, 512 KiB]
-  bandwidth: [0.6 GB/s, 1 GB/s, 1.6 GB/s]
+  local_memory: [16 KiB, 32 KiB, 64 KiB, 128 KiB]
+  bandwidth: [0.6 GB/s, 0.8 GB/s, 1.2 GB/s]
 derive: {frames_per_second: 1 / seconds}
 objectives: {area_mm2: min, joules: min}
 constraints: [frames_per_second >= 30]
 plots:
   - {x: frames_per_second, y: area_mm2, hue: meets_constraints}
-  - {x: sram_bytes, y: joules, hue: processors}
+  - {x: sram_bytes, y: joules, hue: bandwidth}

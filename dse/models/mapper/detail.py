@@ -77,6 +77,7 @@ def _communications(mapped: Mapped) -> Table:
     moved, names = mapping.moved_bytes(), list(mapping.program.arrays)
     scale = weights_of(mapped.analysis, mapped.plan, mapping)
     moved = moved if scale is None else (moved * scale[owners(mapping)]).astype(np.int64)
+    least = moved[channel >= GLOBAL_CHANNEL].sum() / 100
     homes = mapping.block_bytes() * mapping.homes()
     kept = np.bincount(mapping.blocks.array, homes, len(names)).astype(np.int64).tolist()
     far, linked, near = (
@@ -93,7 +94,7 @@ def _communications(mapped: Mapped) -> Table:
             kept[at],
         ]
         for at, (name, array) in enumerate(mapping.program.arrays.items())
-        if not array.local or far[at] + linked[at] > moved.sum() / 100
+        if not (array.local or mapping.program.layered) or far[at] + linked[at] + kept[at] > least
     ]
     columns = [
         "Array",
@@ -104,7 +105,10 @@ def _communications(mapped: Mapped) -> Table:
         "Bytes kept on the chip",
     ]
     return Table(
-        "Communications", columns, rows, caption="For one frame. Most scalars are left out."
+        "Communications",
+        columns,
+        rows,
+        caption="For one frame. Scalars and a network's arrays are left out if under 1% of it.",
     )
 
 

@@ -43,14 +43,16 @@ class Mapper(Model[MapperParameters]):
     newer = COST_NAMES | _NEWER
     presets = Path(__file__).parent / "machines"
     accuracy = (
-        "Cycles are a model's estimate: there is no hardware to calibrate them on. Traffic, flops"
-        " and correctness are exact, and `verify: true` checks them by executing the mapping."
+        "Cycles are a model's estimate, checked on no hardware. They are 16 to 44% below"
+        " SCALE-Sim's for systolic arrays of 8 to 32 cells a side, unless `efficiency` is set."
+        " Traffic, flops and correctness are exact where `simulated_share` is 1, and"
+        " `verify: true` checks them by executing the mapping."
         f" {COST_ACCURACY}"
     )
     errors = COST_ERRORS
     labels = {"alus": "ALUs per processor", "seconds": "time per frame"}
     limits = (
-        "A kernel keeps its ALUs at `efficiency`, whatever its recurrences. A math call is a flop.",
+        "A kernel keeps its ALUs at `efficiency`, whatever its shape. A math call is a flop.",
         "A move costs one start-up, whatever its strides, and global memory has no banks or rows.",
         "Links contend only where they enter and leave a processor, or on a bus.",
         "Reductions keep their order, unless `split_reductions` is on.",
@@ -95,7 +97,10 @@ class Mapper(Model[MapperParameters]):
 
     def demand(self, point: MapperParameters, prepared: Path | None) -> Demand:
         searches = len(point.machines()) * len(point.analyses())
-        each = 0.15 * max(1, 2**15 / point.local_memory) ** 0.6
+        # Smaller memories make more tiles, until they are sampled.
+        each = min(0.6, 0.15 * max(1, 2**15 / point.local_memory) ** 0.6) * (
+            5 if point.is_network else 1
+        )
         if point.joint:
             each += 0.5 + point.joint_effort
         check = 5 if point.verify or point.mapping else 0

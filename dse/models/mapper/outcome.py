@@ -99,7 +99,7 @@ def _check(
     analysis: Analysis, mapping: Mapping, machine: Machine, point: MapperParameters, cache: Cache
 ) -> str:
     def example() -> Example | None:
-        if not point.is_network or any(each.opaque for each in mapping.program.statements):
+        if not point.is_network or point.opaque:
             return None
         from dse.models.mapper.network.oracle import example_of
 
@@ -157,6 +157,12 @@ def metrics_of(outcome: Outcome, point: MapperParameters) -> Metrics:
     notes = list(structure.program.notes)
     if point.verify and is_sampled(best.plan):
         notes.append(f"a mapping of over {MOST_VERIFIED:,} kernels is not verified")
+    if (
+        outcome.verified == "execution"
+        and point.is_network
+        and (point.opaque or point.element_bits == 8)
+    ):
+        notes.append("it was compared with its own loops, but not with ONNX's evaluator")
     is_kernel = mapping.tasks.routine != MOVE
     cycles = math.ceil(totals.cycles - 1e-6)
     return {

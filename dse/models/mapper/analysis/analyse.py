@@ -24,6 +24,8 @@ from dse.models.mapper.parameters import Techniques
 from dse.models.mapper.program import Program, Statement, iterator, span
 from dse.models.units import WORD_BYTES
 
+STATEMENTS_FOR_A_LIMIT = 60  # of a network: about those of ResNet-18
+
 
 @dataclass(frozen=True)
 class Structure:
@@ -166,6 +168,8 @@ def _repeats(structure: Structure, group: Group) -> float:
 def analyse(program: Program, techniques: Techniques, seconds: float) -> Analysis:
     polytopes.cardinality(isl.Set("{ [0] }"))  # so that no child compiles the counter anew
     work = partial(_structure, techniques=techniques)
+    if program.layered:  # its work grows in proportion, so only a fault should meet the limit
+        seconds *= max(1, len(program.statements) // STATEMENTS_FOR_A_LIMIT)
     structure = within_quota(work, program, seconds) if seconds else None
     if structure is None:
         note = f"the analysis needed over {seconds:g} s of work, so loops keep the source's order"

@@ -17,55 +17,59 @@ import numpy as np
 from dse.models.mapper.analysis.groups import Reals
 from dse.models.mapper.analysis.measure import Boxes
 from dse.models.mapper.choice.allocation import Lodger, allocate, share_of
+from dse.models.mapper.choice.estimate import THRIFT
 from dse.models.mapper.choice.problem import Problem
 from dse.models.mapper.choice.refine import try_plan
 from dse.models.mapper.choice.room import Estimates, Stay, regrouped
 from dse.models.mapper.choice.table import CostTable
-from dse.models.mapper.choice.trials import CLOSE, Trial, merit
+from dse.models.mapper.choice.trials import ALLOWANCE, CLOSE, LARGE, Trial, size_of
 from dse.models.mapper.lowering.plan import Placement, Plan, Tiled, leaves
-from dse.models.mapper.mapping.tables import GLOBAL, MOVE
 
 # Of the memory, for the weights. At each step they double, or else the tiles' room halves.
 WEIGHTS_SHARES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 7 / 8, 15 / 16)
+# As THRIFT, but here less traffic is the purpose: to halve it is worth 2% of the time.
+KEEPING = 0.03
+
+
+def _merit(cycles: float, traffic: float, kernels: float = 0) -> float:
+    """Less is better. Kernels count as they do in `prices_of`."""
+    return float(cycles * max(traffic, 1) ** KEEPING * max(kernels, ALLOWANCE) ** THRIFT)
+
+
+class _Use(NamedTuple):
+    """Of an array, through one buffer."""
+
+    placement: int
+    traffic: float
+    moves: Boxes
+
+
+def _uses(problem: Problem, plan: Plan) -> dict[str, list[_Use]]:
+    analysis, found = problem.analysis, defaultdict[str, list[_Use]](list)
+    for at, placement in enumerate(plan):
+        for tiled, _, alone in leaves(placement.work):
+            tasks = problem.parts(tiled, alone=alone).buffered.tasks
+            far, repeats = tasks.far(), analysis.repeats[tiled.group]
+            traffic = analysis.tilings[tiled.group].traffic[tiled.tiling] * repeats
+            for number, buffer in enumerate(analysis.structure.groups[tiled.group].buffers):
+                own = far[tasks.array[far] == analysis.structure.numbers[buffer.array.name]]
+                found[buffer.array.name].append(_Use(at, float(traffic[number]), tasks.box[own]))
+    return found
 
 
 def _lodgers(problem: Problem, plan: Plan) -> list[Lodger]:
     """The arrays that could stay, by the traffic that they save for their room and time."""
-    structure, users = problem.analysis.structure, defaultdict[str, list[int]](list)
-    traffic, moves = defaultdict[str, float](float), defaultdict[str, list[Boxes]](list)
-    for at, placement in enumerate(plan):
-        for tiled, _, alone in leaves(placement.work):
-            tasks, buffers = (
-                problem.parts(tiled, alone=alone).buffered.tasks,
-                structure.groups[tiled.group].buffers,
-            )
-            far = np.flatnonzero(
-                (tasks.routine == MOVE) & ((tasks.source == GLOBAL) | (tasks.target == GLOBAL))
-            )
-            bytes_ = (
-                problem.analysis.tilings[tiled.group].traffic[tiled.tiling]
-                * problem.analysis.repeats[tiled.group]
-            )
-            for name, moved in zip(
-                (each.array.name for each in buffers), bytes_.tolist(), strict=True
-            ):
-                users[name].append(at)
-                traffic[name] += moved
-                moves[name].append(tasks.box[far[tasks.array[far] == structure.numbers[name]]])
-    found = []
-    for name, places in users.items():
-        array, own = structure.program.arrays[name], [plan[at] for at in places]
-        processors = {p for each in own for p in each.processors[: each.work.width]}
+    structure, found = problem.analysis.structure, []
+    for name, uses in _uses(problem, plan).items():
+        array, number = structure.program.arrays[name], structure.numbers[name]
+        users = frozenset(use.placement for use in uses)
+        traffic, moves = sum(use.traffic for use in uses), np.concatenate([u.moves for u in uses])
+        processors = {p for at in users for p in plan[at].processors[: plan[at].work.width]}
         reachable = problem.machine.links != "none" or len(processors) == 1
-        passes = name in structure.temporary and len({each.lag for each in own}) == 1
-        boxes = np.concatenate(moves[name])
-        if traffic[name] and len(boxes) and reachable and (array.constant or passes):
-            life = range(len(plan)) if array.constant else range(places[0], places[-1] + 1)
-            found.append(
-                Lodger(
-                    structure.numbers[name], array, life, frozenset(places), traffic[name], boxes
-                )
-            )
+        passes = name in structure.temporary and len({plan[at].lag for at in users}) == 1
+        if traffic and len(moves) and reachable and (array.constant or passes):
+            life = range(len(plan)) if array.constant else range(min(users), max(users) + 1)
+            found.append(Lodger(number, array, life, users, traffic, moves))
     return sorted(found, key=lambda each: -each.traffic / each.bytes / len(each.life))
 
 
@@ -117,10 +121,10 @@ def _proposal(estimates: Estimates, plan: Plan) -> _Proposal:
         changed = _changed(stays, offer, machine.processors)
         if np.isfinite(new := cost(changed)).all():
             after = np.maximum(whole + new - cost({at: stays[at] for at in changed}), 1)
-            if merit(*after) < merit(*whole):
+            if _merit(*after) < _merit(*whole):
                 whole, stays = after, [changed.get(at, stay) for at, stay in enumerate(stays)]
                 admitted += [each.number for each in offer]
-    return _Proposal(merit(*whole), plan, stays, admitted)
+    return _Proposal(_merit(*whole), plan, stays, admitted)
 
 
 def _retiled(estimates: Estimates, placement: Placement, stay: Stay) -> Placement:
@@ -153,11 +157,17 @@ def kept_on_chip(table: CostTable, start: Trial) -> Trial:
     avoidable = start.totals.global_bytes - structure.compulsory_bytes + structure.weight_bytes
     if avoidable <= (CLOSE - 1) * start.totals.global_bytes:
         return start
+    allowance = LARGE
     for plan, precedence in _plans(table, start):
         rank = {number: at for at, number in enumerate(precedence)}
         lodgers = sorted(_lodgers(problem, plan), key=lambda each: rank.get(each.number, len(rank)))
         if homes := allocate(problem, plan, lodgers):
             trial = try_plan(table, plan, whole=True, homes=homes)[1]
-            if trial.score < start.score:
+            new, old = (
+                _merit(each.totals.cycles, each.totals.global_bytes) for each in (trial, start)
+            )
+            if new < old:
                 return trial
+            if (allowance := allowance - size_of(trial.mapping)) < 0:
+                break
     return start

@@ -83,10 +83,8 @@ class Estimates:
 
 def _best_stay(estimates: Estimates, group: int, prices: Reals) -> tuple[float, Stay]:
     """With all that the group exchanges with others on the chip, or with none of it."""
-    structure, processors = (
-        estimates.table.problem.analysis.structure,
-        estimates.table.problem.machine.processors,
-    )
+    problem = estimates.table.problem
+    structure, processors = problem.analysis.structure, problem.machine.processors
     own = structure.groups[group]
     names = {each.array.name for each in own.buffers if not each.internal} & structure.temporary
     passing = frozenset(

@@ -28,11 +28,6 @@ def size_of(mapping: Mapping) -> int:
     return OVERHEAD + max(len(mapping.tasks.lag), len(mapping.dependences.before) // 4)
 
 
-def merit(cycles: float, traffic: float, kernels: float = 0) -> float:
-    """Less is better."""
-    return float(cycles * (max(traffic, 1) * max(kernels, ALLOWANCE)) ** THRIFT)
-
-
 @dataclass(frozen=True)
 class Trial:
     plan: Plan
@@ -44,7 +39,8 @@ class Trial:
     @property
     def score(self) -> float:
         """Cycles, but of plans that are all but equal the one with less traffic and latency."""
-        return merit(self.totals.cycles + 0.001 * self.totals.latency, self.totals.global_bytes)
+        time = self.totals.cycles + 0.001 * self.totals.latency
+        return float(time * max(self.totals.global_bytes, 1) ** THRIFT)
 
 
 @dataclass(frozen=True)

@@ -209,8 +209,8 @@ def _conflicts(tasks: Tasks, moves: Longs, lasting: Flags, queue: Longs, pairs: 
 
 def _in_frame_order(tasks: Tasks, arrays: Flags) -> Longs:
     """The loads and stores of some arrays."""
-    is_global = (tasks.source == GLOBAL) | (tasks.target == GLOBAL)
-    moves = np.flatnonzero((tasks.routine == MOVE) & is_global & arrays[tasks.array])
+    moves = tasks.far()
+    moves = moves[arrays[tasks.array[moves]]]
     return moves[np.argsort(tasks.lag[moves], kind="stable")]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dse.models.mapper.analysis.measure import Longs
 from dse.models.mapper.lowering.plan import Home
-from dse.models.mapper.mapping.tables import GLOBAL, MOVE, Blocks, Tasks, rows
+from dse.models.mapper.mapping.tables import GLOBAL, Blocks, Tasks, rows
 from dse.models.mapper.program import Program
 
 
@@ -30,9 +30,7 @@ def cut_at_homes(tasks: Tasks, homes: Sequence[Home]) -> Cut:
 
     An array's homes are slabs that follow one another from its start.
     """
-    far = np.flatnonzero(
-        (tasks.routine == MOVE) & ((tasks.source == GLOBAL) | (tasks.target == GLOBAL))
-    )
+    far = tasks.far()
     far = far[np.argsort(tasks.array[far], kind="stable")]
     arrays, counts, first = tasks.array[far], np.ones(len(tasks.lag), np.int64), {}
     for array, own in _by_array(homes).items():

@@ -75,6 +75,11 @@ class Tasks(NamedTuple):
         ints, longs = np.zeros((8, count), np.int32), np.zeros((2, count), np.int64)
         return Tasks._make([*ints, *longs, np.zeros((count, rank, 2), np.int32)])
 
+    def far(self) -> Longs:
+        """The loads and stores."""
+        is_global = (self.source == GLOBAL) | (self.target == GLOBAL)
+        return np.flatnonzero((self.routine == MOVE) & is_global)
+
 
 class Operands(NamedTuple):
     """The blocks that kernels work on."""
@@ -158,8 +163,7 @@ class Mapping:
     def in_global_memory(self) -> Flags:
         """By array: whether any of it is ever there."""
         tasks, found = self.tasks, np.zeros(len(self.program.arrays), bool)
-        far = (tasks.routine == MOVE) & ((tasks.source == GLOBAL) | (tasks.target == GLOBAL))
-        found[tasks.array[far]] = found[self.blocks.array[self.blocks.preloaded]] = True
+        found[tasks.array[tasks.far()]] = found[self.blocks.array[self.blocks.preloaded]] = True
         return found
 
     def homes(self) -> Flags:

@@ -99,10 +99,14 @@ def take(x: Tensor, axis: int, indices: range) -> Tensor:
     if indices == range(x.shape[axis]):
         return x
 
+    skips = abs(indices.step) > 1 < len(indices)
+
     def place(at: Place) -> Place:
         return (*at[:axis], at[axis] * indices.step + indices.start, *at[axis + 1 :])
 
-    return View(with_length(x.shape, axis, len(indices)), x.dtype, place, operands=(x,))
+    return View(
+        with_length(x.shape, axis, len(indices)), x.dtype, place, False, skips, operands=(x,)
+    )
 
 
 def with_length(shape: Shape, axis: int, length: int) -> Shape:

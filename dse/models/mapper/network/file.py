@@ -159,14 +159,9 @@ def open_network(path: Path, defines: Mapping[str, object]) -> Network:
         if name not in symbols:
             hint = suggestion(name, symbols) or "; its inputs have fixed sizes"
             raise InputError(f"defines.{name} is no symbolic dimension of {path.name}{hint}")
-        if (
-            isinstance(size, bool | str)
-            or not isinstance(size, int | float)
-            or size < 1
-            or size % 1
-        ):
+        if not str(size).removesuffix(".0").isdecimal() or not float(str(size)):
             raise InputError(f"defines.{name} must be a whole number above 0, not {size}")
-        sizes[name] = int(size)
+        sizes[name] = int(float(str(size)))
     for batch in next(iter(shapes.values()), [])[:1]:
         if isinstance(batch, str) and batch not in sizes:
             sizes[batch] = 1

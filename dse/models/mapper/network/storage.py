@@ -80,7 +80,8 @@ def stored_tensors(outputs: Sequence[Tensor]) -> set[Tensor]:
 
 def _is_inlined(tensor: Tensor, demands: set[_Demand], reducing: set[object]) -> bool:
     if is_free(tensor):
-        return True
+        # What is read again and again is packed once, so that its blocks have no holes.
+        return not (isinstance(tensor, View) and tensor.skips and any(d.repeats for d in demands))
     if isinstance(tensor, Source | Call | Result) or len(demands) > 1:
         return False
     (demand,) = demands

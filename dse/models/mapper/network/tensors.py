@@ -57,6 +57,7 @@ class View(Tensor):
 
     place: Callable[[Place], Place]
     repeats: bool = False  # some appear more than once
+    skips: bool = False  # it takes every nth, so that a box around them holds others too
 
 
 @dataclass(frozen=True, eq=False)

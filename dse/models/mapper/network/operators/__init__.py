@@ -6,6 +6,7 @@ from dse.models.mapper.network.operators import (
     products,
     quantised,
     reductions,
+    resizing,
     shapes,
     windows,
 )
@@ -13,6 +14,15 @@ from dse.models.mapper.network.operators.node import Operator
 
 OPERATORS: dict[str, Operator] = {
     name: operator
-    for family in (pointwise, shapes, reductions, products, windows, normalising, quantised)
+    for family in (
+        pointwise,
+        shapes,
+        reductions,
+        products,
+        windows,
+        resizing,
+        normalising,
+        quantised,
+    )
     for name, operator in family.OPERATORS.items()
 }
