@@ -5,7 +5,7 @@ from enum import IntEnum
 from dse.models.gpu.timing import crossbar, warps
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import Index
-from dse.models.jit import Record, Records, count_bits, lowest_bit, step
+from dse.models.jit import Record, Records, count_bits, inlined, lowest_bit, step
 from dse.models.memory import controller
 from dse.models.memory.sentinels import NONE
 
@@ -19,16 +19,16 @@ class Outcome(IntEnum):
     BLOCKED = 3  # no way, MSHR or room in the port; try again
 
 
-@step
+@inlined
 def locate(cache: Record, core: Record, line: int, sectors: int) -> tuple[int, int]:
     """The cache's own number for the line that holds these sectors, and its set's first tag."""
-    key = (4 * line + lowest_bit(sectors)) // cache.sectors
+    key = (4 * line + lowest_bit(sectors)) >> lowest_bit(cache.sectors)
     index = key
     if cache.index == Index.MIXED:
-        index += crossbar.mixed(key // cache.sets)
+        index += crossbar.mixed(crossbar.divided(key, cache.sets)[0])
     elif cache.index == Index.HASH:  # Fermi's, from Nugteren et al., HPCA 2014
         index ^= (key >> 6 & 7) | (key >> 7 & 8) | (key >> 8 & 16)
-    return key, core.tags_at + cache.offset + index % cache.sets * cache.ways
+    return key, core.tags_at + cache.offset + crossbar.divided(index, cache.sets)[1] * cache.ways
 
 
 @step

@@ -5,7 +5,7 @@ A port moves a flit a cycle. A packet whose destination is full blocks those beh
 
 from enum import IntEnum
 
-from dse.models.jit import Record, count_bits, inlined, step
+from dse.models.jit import Record, count_bits, i64, inlined, lowest_bit, step, unsigned
 from dse.models.memory import fifo
 from dse.models.simt.ptx.operations import SECTOR
 
@@ -47,17 +47,31 @@ def mixed(number: int) -> int:
     return number * 0x9E37_79B1 >> 16 & 0xFFFF
 
 
-@step
+@inlined
+def divided(number: int, divisor: int) -> tuple[int, int]:
+    """The quotient and the remainder, without the work that negative numbers would take."""
+    if not divisor & divisor - 1:
+        return number >> lowest_bit(divisor), number & divisor - 1
+    quotient = i64(unsigned(number) // unsigned(divisor))
+    return quotient, number - quotient * divisor
+
+
+@inlined
 def dealt(gpu: Record, number: int, hands: int) -> tuple[int, int]:
     """Deal numbers out in turn. Gives who gets this one, and how many it had before."""
-    turn = number // hands
-    return (number + mixed(turn) * gpu.hashes) % hands, turn
+    turn, hand = divided(number, hands)
+    return (divided(hand + mixed(turn), hands)[1] if gpu.hashes else hand), turn
 
 
 @step
 def slice_of(gpu: Record, line: int) -> int:
     channel, chunk = dealt(gpu, line // CHUNK_LINES, gpu.channels)
     return int(channel * gpu.slices_per_channel + dealt(gpu, chunk, gpu.slices_per_channel)[0])
+
+
+@inlined
+def _flits(gpu: Record, size: int) -> int:
+    return 1 if size <= gpu.flit_bytes else divided(size - 1, gpu.flit_bytes)[0] + 1
 
 
 @step
@@ -69,7 +83,7 @@ def request(
     packet.reply = reply_word(core.number, purpose, sectors, ticket)
     packet.line, packet.sectors, packet.to = line, sectors, slice_of(gpu, line)
     packet.reads, packet.writes = True, False
-    packet.flits = (_HEADER_BYTES - 1) // gpu.flit_bytes + 1
+    packet.flits = _flits(gpu, _HEADER_BYTES)
     core.outbox.flits += packet.flits
     gpu.launch.unfinished += 1
     return packet
@@ -77,7 +91,7 @@ def request(
 
 @step
 def carry(gpu: Record, core: Record, packet: Record, whole: int, reads: bool) -> None:
-    flits = (_HEADER_BYTES + SECTOR * count_bits(packet.sectors) - 1) // gpu.flit_bytes + 1
+    flits = _flits(gpu, _HEADER_BYTES + SECTOR * count_bits(packet.sectors))
     core.outbox.flits += flits - packet.flits
     packet.flits, packet.whole, packet.reads, packet.writes = flits, whole, reads, True
 
@@ -88,7 +102,7 @@ def answer(gpu: Record, port: Record, reply: int) -> None:
     packet = fifo.push(port.queue)
     packet.reply, packet.to, packet.writes = reply, core_of(reply), False
     size = (reply >> _SECTORS_SHIFT & 7) * (_HEADER_BYTES + SECTOR)
-    packet.flits = (size - 1) // gpu.flit_bytes + 1
+    packet.flits = _flits(gpu, size)
     port.flits += packet.flits
 
 

@@ -2,7 +2,7 @@
 
 from dse.models.gpu.timing import caches, warps
 from dse.models.gpu.timing.caches import Outcome
-from dse.models.jit import Record, Records, i64, inlined, step
+from dse.models.jit import Record, Records, i64, inlined, step, unsigned
 from dse.models.memory.sentinels import NEVER
 from dse.models.simt.ptx.operations import CODE_LINE, Operation
 
@@ -11,7 +11,7 @@ _RETRY = 8  # cycles, after the instruction cache has had no room for a miss
 _WHOLE_LINE = 15
 
 
-@step
+@inlined
 def _refill(gpu: Record, core: Record, warp: Record, jumped: bool) -> None:
     """Without sub-cores, a core fetches for one warp a cycle, an instruction a scheduler."""
     start = gpu.now
@@ -41,8 +41,8 @@ def _look_up(gpu: Record, core: Record, array: Records, number: int, line: int) 
 @inlined
 def go_on(gpu: Record, core: Record, number: int, array: Records, steps: Records) -> None:
     """Bring a warp's next step through fetch and the scoreboard."""
-    warp = core.warps[number]
-    following = steps[warp.step]
+    warp = core.warps[unsigned(number)]
+    following = steps[unsigned(warp.step)]
     if gpu.sub_cores:
         if following.jumped:
             warp.fetched_at = max(warp.fetched_at, gpu.now + gpu.latency[Operation.BRANCH.value])

@@ -3,7 +3,7 @@
 from dse.models.gpu.timing import fetch, warps
 from dse.models.gpu.timing import profile as profiling
 from dse.models.gpu.timing.records import Pipe
-from dse.models.jit import Record, Records, count_bits, inlined, lowest_bit, step, unsigned
+from dse.models.jit import Record, Records, count_bits, i64, inlined, lowest_bit, step, unsigned
 from dse.models.memory import fifo
 from dse.models.memory.sentinels import NEVER, NONE
 from dse.models.simt.ptx.operations import BARRIERS, Operation
@@ -13,7 +13,7 @@ _MEMORY_STAGES = 4  # before the memory pipe: issue, operand collection and disp
 _PIPE_DEPTH = 5  # memory instructions of a sub-core between issue and the end of the pipe
 
 
-@step
+@inlined
 def _choose(gpu: Record, core: Record, scheduler: int, candidates: int) -> int:
     last = core.last_issued[scheduler]
     if not gpu.greedy:
@@ -34,22 +34,24 @@ def _unblocked(gpu: Record, core: Record, unit: int, candidates: int) -> int:
         candidates &= ~core.wants[Pipe.MEMORY.value]
     if gpu.sub_cores:
         for pipe in range(Pipe.INTEGER.value, Pipe.MEMORY.value):
-            candidates &= ~core.wants[pipe] if core.free_at[unit, pipe] > gpu.now * TICKS else -1
+            candidates &= (
+                ~core.wants[unsigned(pipe)] if core.free_at[unit, pipe] > gpu.now * TICKS else -1
+            )
     return candidates
 
 
-@step
+@inlined
 def _execute(gpu: Record, core: Record, unit: int, operation: int) -> int:
     """Take a pipe. Gives the cycle in which a dependent instruction can issue."""
-    pipe = gpu.pipe[operation]
+    pipe = unsigned(gpu.pipe[operation])
     start = max(core.free_at[unit, pipe], gpu.now * TICKS)
     core.free_at[unit, pipe] = start + gpu.occupancy[operation]
-    return int(start // TICKS + gpu.latency[operation] + gpu.stages)
+    return int(i64(unsigned(start) // unsigned(TICKS)) + gpu.latency[operation] + gpu.stages)
 
 
-@step
+@inlined
 def _enter_pipe(gpu: Record, core: Record, unit: int, number: int, current: Record) -> None:
-    warp, operation, slot = core.warps[number], current.operation, current.result
+    warp, operation, slot = core.warps[unsigned(number)], current.operation, current.result
     instruction = fifo.push(core.pipe)
     instruction.at, instruction.warp, instruction.slot = gpu.now + _MEMORY_STAGES, number, slot
     instruction.operation, instruction.count, instruction.unit = operation, current.count, unit
@@ -67,7 +69,7 @@ def _enter_pipe(gpu: Record, core: Record, unit: int, number: int, current: Reco
 
 @step
 def _retire(gpu: Record, core: Record, number: int, times: Records) -> None:
-    block = core.blocks[core.warps[number].block]
+    block = core.blocks[core.warps[unsigned(number)].block]
     block.live &= ~(1 << number)
     core.live &= ~(1 << number)
     if block.live:
@@ -78,7 +80,7 @@ def _retire(gpu: Record, core: Record, number: int, times: Records) -> None:
     core.resident -= 1
     for younger in range(age, core.resident):
         core.by_age[younger] = core.by_age[younger + 1]
-    core.used_slots &= ~(1 << core.warps[number].block)
+    core.used_slots &= ~(1 << core.warps[unsigned(number)].block)
     gpu.launch.unfinished -= 1
     if len(times):
         times[block.number].ended = gpu.now
@@ -87,7 +89,7 @@ def _retire(gpu: Record, core: Record, number: int, times: Records) -> None:
 @inlined
 def _issue(gpu: Record, core: Record, unit: int, number: int, current: Record) -> int:
     """Issue the warp's next step. Gives the warps that go on."""
-    warp, operation = core.warps[number], current.operation
+    warp, operation = core.warps[unsigned(number)], current.operation
     warp.step += 1
     warp.buffered -= 1
     warp.fetched_at = gpu.now + 1
@@ -97,7 +99,7 @@ def _issue(gpu: Record, core: Record, unit: int, number: int, current: Record) -
     elif operation < Operation.BARRIER or operation == Operation.FENCE:
         warp.result_at[current.result] = _execute(gpu, core, unit, operation)
     else:
-        block, waits = core.blocks[warp.block], operation == Operation.BARRIER
+        block, waits = core.blocks[unsigned(warp.block)], operation == Operation.BARRIER
         barrier = block.barriers[current.passes]
         barrier.waiting |= waits << number
         barrier.arrived, barrier.expected = barrier.arrived + 1, current.count
@@ -130,7 +132,7 @@ def run_schedulers(
         candidates = candidates and _unblocked(gpu, core, unit, candidates)
         while candidates:
             number = _choose(gpu, core, scheduler, candidates)
-            warp, bit = core.warps[number], 1 << number
+            warp, bit = core.warps[unsigned(number)], 1 << number
             core.ready &= ~bit
             candidates &= ~bit
             if warp.ready_at == NEVER:  # it has yet to fetch
@@ -140,14 +142,14 @@ def run_schedulers(
             elif warp.ready_at > gpu.now:
                 warps.wake_at(core, number, warp.ready_at, gpu.now)
             else:
-                current = steps[warp.step]
+                current = steps[unsigned(warp.step)]
                 if len(profile):
                     before = steps[warp.step - 1]
                     profiling.charge(gpu, warp, before, current, profile[current.code])
                 if current.operation == Operation.END:
                     _retire(gpu, core, number, times)
-                    block = core.blocks[warp.block]
-                    for name in range(BARRIERS):
+                    block = core.blocks[unsigned(warp.block)]
+                    for name in range(BARRIERS if block.live else 0):
                         going |= _leave_barrier(gpu, core, block, block.barriers[name])
                     continue
                 going |= _issue(gpu, core, unit, number, current)
@@ -157,7 +159,9 @@ def run_schedulers(
     while going:
         number = lowest_bit(going)
         going &= going - 1
-        core.warps[number].fetched_at = max(core.warps[number].fetched_at, gpu.now + 1)
+        core.warps[unsigned(number)].fetched_at = max(
+            core.warps[unsigned(number)].fetched_at, gpu.now + 1
+        )
         fetch.go_on(gpu, core, number, array, steps)
     return issued
 
@@ -167,8 +171,8 @@ def start_warp(
     gpu: Record, core: Record, number: int, block: int, start: Record, shift: int
 ) -> None:
     """Give a warp its stream. It fetches once it is listed as ready."""
-    warp = core.warps[number]
+    warp = core.warps[unsigned(number)]
     warp.step, warp.transaction, warp.block = start.step, start.transaction, block
     warp.buffered, warp.code_line, warp.ready_at = 0, NONE, NEVER
     warp.shift, warp.issued_at, warp.fetched_at = shift, gpu.now, gpu.now + gpu.block_latency
-    core.wants[warp.pipe] &= ~(1 << number)
+    core.wants[unsigned(warp.pipe)] &= ~(1 << number)

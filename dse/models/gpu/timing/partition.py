@@ -2,7 +2,7 @@
 
 from dse.models.gpu.parameters import MAX_SLICES
 from dse.models.gpu.timing import crossbar
-from dse.models.gpu.timing.crossbar import CHUNK_LINES, dealt
+from dse.models.gpu.timing.crossbar import CHUNK_LINES, dealt, divided
 from dse.models.gpu.timing.records import ONE
 from dse.models.jit import Record, Records, count_bits, i64, inlined, step
 from dse.models.memory import controller as cache
@@ -44,12 +44,12 @@ def accept(gpu: Record, part: Record) -> Record:
 
 @step
 def first_tag(gpu: Record, part: Record, line: int) -> int:
-    own = line // CHUNK_LINES // (gpu.channels * gpu.slices_per_channel)
+    own = divided(line // CHUNK_LINES, gpu.channels * gpu.slices_per_channel)[0]
     index = dealt(gpu, own * CHUNK_LINES + line % CHUNK_LINES, gpu.l2.sets)[0]
     return int(part.tags_at + index * gpu.l2.ways)
 
 
-@step
+@inlined
 def _footprint_of(gpu: Record, line: int, writes: bool) -> int:
     for index in range(gpu.footprint_count if line < LOCAL_LINE else 0):
         footprint = gpu.footprints[index]
@@ -65,17 +65,17 @@ def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: i
     In a sample, the cores that are not simulated will echo it. If they also use the rest of its
     row, it is taken to follow the last such request.
     """
-    own, chunk = dealt(gpu, line // CHUNK_LINES // gpu.channels, gpu.slices_per_channel)
+    own, chunk = dealt(gpu, divided(line // CHUNK_LINES, gpu.channels)[0], gpu.slices_per_channel)
     writes = ticket == NONE
     index = _footprint_of(gpu, line, writes)
     if index != NONE and gpu.footprints[index].is_swept:
         controller.swept[i64(writes), own] += count_bits(sectors)
         chunk = controller.swept[i64(writes), own] * SECTOR // (CHUNK_LINES * LINE)
         chunk += LOCAL_LINE * (1 + writes)
-    bank, row = dealt(gpu, chunk // gpu.chunks_per_row, gpu.banks_per_slice)
-    bursts = count_bits(sectors) * ((SECTOR - 1) // gpu.burst_bytes + 1)
+    bank, row = dealt(gpu, divided(chunk, gpu.chunks_per_row)[0], gpu.banks_per_slice)
+    bursts = count_bits(sectors) * (divided(SECTOR - 1, gpu.burst_bytes)[0] + 1)
     if writes or gpu.packs:
-        bursts = (SECTOR * count_bits(sectors) - 1) // gpu.burst_bytes + 1
+        bursts = divided(SECTOR * count_bits(sectors) - 1, gpu.burst_bytes)[0] + 1
     miss = fifo.push(controller.misses)
     miss.at, miss.write, miss.bursts = gpu.now + gpu.dram_latency, writes, bursts
     miss.bank, miss.row = own + gpu.slices_per_channel * bank, row
@@ -209,10 +209,11 @@ def _fill(gpu: Record, part: Record, array: Records, ticket: int) -> None:
 def _occupy(gpu: Record, part: Record, sectors: int, load: int) -> None:
     """A slice is busy with a request, and in a sample also with the other cores' like it."""
     now = gpu.now * ONE
-    part.loaded_at = max(part.loaded_at, now) + sectors * gpu.sector_time * load // ONE
-    lead = _LEAD * (LINE // SECTOR) // gpu.slices_per_channel * gpu.sector_time * gpu.load // ONE
-    lead *= gpu.is_sample
-    part.free_at = max(max(part.free_at, now) + sectors * gpu.sector_time, part.loaded_at - lead)
+    part.free_at = max(part.free_at, now) + sectors * gpu.sector_time
+    if gpu.is_sample:
+        part.loaded_at = max(part.loaded_at, now) + sectors * gpu.sector_time * load // ONE
+        lead = _LEAD * (LINE // SECTOR) // gpu.slices_per_channel * gpu.sector_time
+        part.free_at = max(part.free_at, part.loaded_at - lead * gpu.load // ONE)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The scoreboard, and a warp's passage between waiting and ready."""
 
 from dse.models.gpu.timing.records import WHEEL
-from dse.models.jit import Record, Records, inlined, step
+from dse.models.jit import Record, Records, inlined, step, unsigned
 from dse.models.memory.sentinels import NEVER
 from dse.models.simt.ptx.operations import READY, Operation
 
@@ -15,7 +15,7 @@ def ticket(warp: int, slot: int) -> int:
     return warp * _SLOTS + slot
 
 
-@step
+@inlined
 def wake_at(core: Record, number: int, time: int, now: int) -> None:
     """List the warp as ready at `time`. One that is due beyond the wheel is looked at again."""
     if time <= now:
@@ -27,8 +27,8 @@ def wake_at(core: Record, number: int, time: int, now: int) -> None:
 @inlined
 def arm(gpu: Record, core: Record, number: int, steps: Records) -> None:
     """Work out when the warp's next step can issue, or note that memory has to answer first."""
-    warp, bit = core.warps[number], 1 << number
-    following, results = steps[warp.step], warp.result_at
+    warp, bit = core.warps[unsigned(number)], 1 << number
+    following, results = steps[unsigned(warp.step)], warp.result_at
     operands_at = max(
         results[following.result], results[following.a], results[following.b], results[following.c]
     )
@@ -38,9 +38,9 @@ def arm(gpu: Record, core: Record, number: int, steps: Records) -> None:
     if operands_at == NEVER or (drains and (warp.loads or (awaits_stores and warp.stores))):
         core.awaits_data |= bit
         return
-    core.wants[warp.pipe] &= ~bit
+    core.wants[unsigned(warp.pipe)] &= ~bit
     warp.pipe = gpu.pipe[operation]
-    core.wants[warp.pipe] |= bit
+    core.wants[unsigned(warp.pipe)] |= bit
     warp.ready_at = max(operands_at, warp.fetched_at)
     wake_at(core, number, warp.ready_at, gpu.now)
 
@@ -49,7 +49,7 @@ def arm(gpu: Record, core: Record, number: int, steps: Records) -> None:
 def complete(gpu: Record, core: Record, waiter: int, steps: Records) -> None:
     """One transaction of a warp is done, or the code that it awaited has come."""
     number, slot = waiter // _SLOTS, waiter % _SLOTS
-    warp, bit = core.warps[number], 1 << number
+    warp, bit = core.warps[unsigned(number)], 1 << number
     if slot == NOBODY:
         return
     if slot == FETCH:
@@ -63,17 +63,17 @@ def complete(gpu: Record, core: Record, waiter: int, steps: Records) -> None:
         settle(gpu, core, number, steps)
 
 
-@step
+@inlined
 def _look_again(gpu: Record, core: Record, number: int, steps: Records) -> None:
     if core.awaits_data >> number & 1:
         core.awaits_data &= ~(1 << number)
         arm(gpu, core, number, steps)
 
 
-@step
+@inlined
 def settle(gpu: Record, core: Record, number: int, steps: Records) -> None:
     """One of a warp's loads is over."""
-    core.warps[number].loads -= 1
+    core.warps[unsigned(number)].loads -= 1
     _look_again(gpu, core, number, steps)
 
 

@@ -34,10 +34,8 @@ def _owners(piece: Piece) -> NDArray[np.int64]:
 def weights(code: Code, tally: NDArray[np.float64], piece: Piece) -> NDArray[np.float64]:
     """How many turns of its loops each transaction stands for."""
     own = piece.steps["code"] - code.first
-    turns: NDArray[np.float64] = code.by_operation(tally[:, 0]) / np.maximum(
-        np.bincount(own, minlength=code.length), 1
-    )
-    return turns[own[_owners(piece)]]
+    turns = code.by_operation(tally[:, 0]) / np.maximum(np.bincount(own, minlength=code.length), 1)
+    return np.asarray(turns[own[_owners(piece)]], np.float64)
 
 
 def _touched(piece: Piece, writes: bool) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
