@@ -346,6 +346,8 @@ class GpuParameters(CostParameters, _Machine):
                 raise ValueError(
                     f"{info.field_name}.{name} is {value}, not from {least} to {most:,}"
                 )
+        if "simple" in given:  # moves and branches are simple, unless they have times of their own
+            given = dict.fromkeys(("move", "branch"), given["simple"]) | given
         return {**defaults, **given}
 
     @model_validator(mode="after")
