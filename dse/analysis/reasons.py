@@ -63,7 +63,24 @@ class Adviser(Narrator):
         if not (design := self.setting(best, axes)):
             return f"The one design has {results}."
         shared = f", in each of {listed(studies)}" if len(studies) > 1 else ""
-        return f"Choose {design}{shared}." + (f" It gives {results}." if results else "")
+        opening = f"{beaten} Otherwise, choose" if (beaten := self.beaten()) else "Choose"
+        return f"{opening} {design}{shared}." + (f" It gives {results}." if results else "")
+
+    def beaten(self) -> str:
+        """Says so, if every design is worse than its baseline in the one objective."""
+        name, way = next(iter(self.question.objectives.items()))
+        ratio = name.removesuffix(RATIO) + RATIO
+        if len(self.objectives) > 1 or not self.question.baseline or ratio not in self.designs:
+            return ""
+        ratios = numbers(self.designs[ratio])[self.tables.eligible]
+        if not (ratios > 1 if way == "min" else (ratios > 0) & (ratios < 1)).all():
+            return ""
+        label = self.study.space.settings.label
+        pinned = {
+            n: v if np.isscalar(v := label(own)) else str(v)
+            for n, own in self.question.baseline.items()
+        }
+        return f"No design beats the baseline, {self.words.setting(pinned, list(pinned))}."
 
     def refusal(self) -> str:
         """Why no design with a result is recommended."""
@@ -94,7 +111,7 @@ class Adviser(Narrator):
                 f" against the {'knee' if is_front else 'best'}'s {self.value(anchor, cost)}."
             )
         elif count == 1:
-            yield f"It is the only one: there is {field}."
+            yield f"It is the only {field.removeprefix('1 ')}."
         else:
             yield (
                 f"It is {knee}: from here, a gain in one objective costs more in another."
@@ -116,7 +133,10 @@ class Adviser(Narrator):
         if self.question.baseline and name + RATIO in self.designs:
             ratio = numbers(self.designs[name + RATIO])[best]
             if np.isfinite(ratio) and ratio != 1:
-                yield f"Against its baseline, its {self.words.subject(name)} {change(ratio)}."
+                is_unsure = abs(ratio - 1) < self.words.errors.get(name, 0)
+                doubt = ", which is within the model's error" * bool(is_unsure)
+                own = self.words.subject(name)
+                yield f"Against its baseline, its {own} {change(ratio)}{doubt}."
 
     def gives_up(self, best: int) -> Iterator[str]:
         leaders = [self.leader(i, self.tables.eligible) for i in range(len(self.objectives))]
@@ -164,7 +184,8 @@ class Adviser(Narrator):
         if step is None:
             return
         if sign * (1 - step.ratios[name]) <= _NOTABLE:
-            yield f"Within the values tried, no single step improves its {self.label(name)}."
+            gain = f"{self.label(name)} by over {percent(_NOTABLE)}"
+            yield f"Within the values tried, no single step improves its {gain}."
             return
         prices = [n for n in dict.fromkeys([*self.objectives, self.tables.cheapest]) if n != name]
         effects = [
@@ -195,7 +216,7 @@ class Adviser(Narrator):
             and self.designs[name].iloc[self.tables.near].eq(column.max()).fillna(False).all()
         ]
         if names:
-            yield f"It has the largest {listed(names)} tried, so more may do better."
+            yield f"It has the largest value tried of {listed(names)}, so more may do better."
 
     def doubts(self, best: int) -> Iterator[str]:
         errors = np.array([self.words.errors.get(name, 0.0) for name in self.objectives])

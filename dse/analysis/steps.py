@@ -1,6 +1,6 @@
 """What one step up or down in each parameter would buy, from the recommended design."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,15 +28,21 @@ class Step:
     obstacle: str = ""  # why it could not be chosen
 
 
+def distinct(designs: pd.DataFrame, names: Iterable[str | None]) -> list[str]:
+    """The numeric columns, but for any that is another under a second name."""
+    found: list[str] = []
+    for name in dict.fromkeys(names):
+        if name and name in designs and is_number(designs[name]):
+            is_copy = name in PRICES and any(designs[name].equals(designs[n]) for n in found)
+            found += [name] * (not is_copy)
+    return found
+
+
 def results_to_weigh(study: Study, tables: Tables) -> list[str]:
     """Those that the study judges, and then time, energy and area."""
     designs, judged = tables.designs, [*study.question.judged, *tables.targets]
     prices = [name for name in (*PRICES, tables.cheapest) if f"{name}{RATIO}" not in judged]
-    return [
-        name
-        for name in dict.fromkeys([*judged, *filter(None, prices)])
-        if name in designs and is_number(designs[name]) and designs[name].nunique() > 1
-    ]
+    return [name for name in distinct(designs, [*judged, *prices]) if designs[name].nunique() > 1]
 
 
 def _equal(column: pd.Series, value: Any) -> np.ndarray:

@@ -16,11 +16,11 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLoca
 
 from dse.analysis.wording import shorten
 from dse.models.units import BASE_UNITS, spell
+from dse.report import font
 from dse.report.blocks import Image
 from dse.report.drawing_library import sns
 
 BLUE, ORANGE, GREY, INK = "#0072b2", "#e69f00", "#aab2bd", "#22272e"
-FONT = "DejaVu Sans"
 MAX_MARKS = 3000  # more points than this are sampled, and the caption says so
 _VECTOR_LIMIT = 120_000  # bytes; a larger drawing goes into the page as a bitmap
 # Figures are drawn for a paper of two columns, and the page enlarges them. These are inches.
@@ -55,7 +55,8 @@ mpl.rcParams.update(
         "grid.color": "#e6e9ed",
         "axes.edgecolor": "#c9ced6",
         "text.parse_math": False,  # a $ in a user's text is a dollar
-        "font.sans-serif": [FONT, "Verdana", "sans-serif"],
+        "font.family": [font.COMMON, font.WHOLE, "sans-serif"],
+        "font.sans-serif": [font.WHOLE, "Verdana"],
         "svg.fonttype": "none",  # the browser draws the text, in any script
         "svg.hashsalt": "dse",
     }
@@ -64,6 +65,7 @@ warnings.filterwarnings("ignore", "Glyph .* missing from")
 
 
 def new_axes(width: float = COLUMN, height: float = HEIGHT) -> Axes:
+    font.install_common()
     return Figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
@@ -125,7 +127,8 @@ def dress(
         places = (
             np.log(ticks / low) / np.log(high / low) if is_log else (ticks - low) / (high - low)
         )
-        if len(ticks) > 1 and np.diff(places).min() < 0.55 / most:
+        letters = max(len(tick_text(tick, unit, high)) for tick in ticks) if is_across else 0
+        if len(ticks) > 1 and np.diff(places).min() < max(0.55 / most, (letters + 1) / 42):
             ticks = None  # their labels would collide
     if ticks is None:
         whole = bool((steps == np.rint(steps)).all())

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -210,9 +209,6 @@ class Plotter:
         """The one that answers the title is first. `ranked` has the axes by their weight."""
         if plots := self.study.question.plots:
             judged = set(self.study.question.objectives)
-            has_none = not any(judged & {plot.x, *plot.y, plot.hue} for plot in plots)
-            if len(judged) == 1 and has_none and not any(plot.lead for plot in plots):
-                yield from (self.figure(p, best_of=True) for p in islice(self._chosen(ranked), 1))
             ranks = [(not p.lead, not judged & {*(p.y or [p.x]), p.hue}) for p in plots]
             yield from (
                 self.figure(plots[i]) for i in sorted(range(len(plots)), key=ranks.__getitem__)

@@ -1,9 +1,6 @@
 """A report's figures and designs as files for a paper."""
 
-import base64
-import io
 import re
-import string
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +10,8 @@ import pyarrow as pa
 
 from dse.atomic import remove
 from dse.report.blocks import Block, Figure, Grid, Image
-from dse.report.canvas import FONT
+from dse.report.font import font_face
 from dse.report.spreadsheet import write_csv
-from dse.store.kept import kept
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -67,24 +63,6 @@ def latex_table(grid: Grid) -> str:
     return "\n".join(lines) + "\n"
 
 
-@kept
-def _font_face(characters: str) -> bytes:
-    """The figures' font, cut down to these, as a style for an SVG file."""
-    from fontTools import subset
-    from matplotlib.font_manager import findfont
-
-    options = subset.Options(flavor="woff", hinting=False, layout_features=[])
-    options.drop_tables += ["FFTM", "GPOS", "GSUB", "MATH"]
-    font, buffer = subset.load_font(str(findfont(FONT)), options), io.BytesIO()
-    subsetter = subset.Subsetter(options)
-    subsetter.populate(text=characters)
-    subsetter.subset(font)
-    subset.save_font(font, buffer, options)
-    source = f"url(data:font/woff;base64,{base64.b64encode(buffer.getvalue()).decode()})"
-    rule = f"@font-face {{font-family: '{FONT}'; src: {source}}}"
-    return f'<style type="text/css">{rule}</style>'.encode()
-
-
 def _arrow(data: pd.DataFrame) -> pa.Table:
     mixed = dict.fromkeys(data.columns[data.dtypes == "object"], "str")
     return pa.Table.from_pandas(data.astype(mixed), preserve_index=False)
@@ -118,8 +96,8 @@ class Paper:
     def write(self, folder: Path) -> None:
         remove(folder)
         folder.mkdir(parents=True)
-        used = set(string.printable).union(*(i.svg.decode() for i in self._images.values()))
-        face = _font_face("".join(sorted(used))) if self._images else b""
+        used = set[str]().union(*(i.svg.decode() for i in self._images.values()))
+        face = font_face(used) if self._images else b""
         for name, image in self._images.items():
             (folder / f"{name}.pdf").write_bytes(image.pdf)
             (folder / f"{name}.svg").write_bytes(image.svg.replace(b"<defs>", b"<defs>" + face, 1))

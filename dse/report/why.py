@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from dse.analysis.outcome import Analysis
-from dse.analysis.steps import PRICES, results_to_weigh
+from dse.analysis.steps import PRICES, distinct, results_to_weigh
 from dse.analysis.wording import percent, shorten
 from dse.report.blocks import Cell, Grid, Row
 from dse.study.study import Study
@@ -18,7 +18,7 @@ def key_figures(study: Study, analysis: Analysis) -> dict[str, str]:
     if tables.best is None:
         return {}
     results = tables.points.attrs["metrics"]
-    names = [n for n in [*study.question.judged, *PRICES] if n in results and n in tables.designs]
+    names = [n for n in distinct(tables.designs, [*study.question.judged, *PRICES]) if n in results]
     values = {name: tables.designs[name].iloc[tables.best] for name in names}
     quick = set(names) - set(analysis.tables.points.attrs["confirmed"]) if both else set()
     return {

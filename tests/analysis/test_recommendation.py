@@ -73,6 +73,12 @@ def test_each_workload_gets_its_own_choice(advice, tmp_path):
     assert "For light, choose size = 1 KiB" in said and "For heavy, choose size = 64 KiB" in said
 
 
+def test_a_baseline_that_no_design_beats_is_the_answer(advice):
+    said = advice("baseline: {x: 0}")["Answer"]
+    assert said.startswith("No design beats the baseline, x = 0. Otherwise, choose size")
+    assert advice("baseline: {x: 3}")["Answer"].startswith("Choose")
+
+
 def test_a_constraint_binds_only_if_lifting_it_would_help(advice):
     said = advice("constraints: [area < 5000, time < 0.1]")["What binds"]
     assert "rules out 6 of 10 designs: without it, the highest score would be 0.9961" in said

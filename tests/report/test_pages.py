@@ -136,13 +136,16 @@ def test_thin_results_still_give_a_sensible_page(project, study, answer):
     assert not re.search(r"\b(nan|None\b(?! of)|inf)\b", text.partition("<script")[0])
 
 
-def test_a_comparison_says_which_study_wins(project):
-    project.study("{model: toy, sweep: {size: [1K, 4K]}, details: []}", "one")
+def test_a_comparison_says_which_study_wins(project, visit):
+    project.study(
+        "{model: toy, sweep: {size: [1K, 4K], x: [1, 2]}, constraints: x < 2, details: []}", "one"
+    )
     project.study("{model: toy, sweep: {size: [4K, 64K]}, set: {kind: slow}, details: []}", "two")
     project.run("{compare: [one, two], objectives: {time: min, area: min}}", until="report")
     page = project.report().read_text()
     assert "The best time is 15.62 ms in two and 31.25 ms in one." in page
     assert "common front are 2 from one and 1 from two." in page
+    assert visit(project.report()).inner_text("#advice").endswith("area = 4,096.")
 
 
 def test_a_design_that_studies_share_is_credited_to_each(project):

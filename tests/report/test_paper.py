@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 from dse.analysis.labels import labels_of
+from dse.analysis.wording import Vocabulary
 from dse.report.blocks import Figure, Paragraph
+from dse.report.charts import Sketch, draw
 from dse.report.layout import arranged, panel_spans
 from dse.report.palette import Palette
 from dse.report.paper import latex_text
@@ -46,6 +48,11 @@ def test_a_figure_is_a_column_wide_and_carries_its_font(made):
     svg = ET.parse(made.folder / "time-by-size.svg").getroot()
     assert svg.get("width") == "239.76pt"
     assert "data:font/woff" in "".join(svg.itertext())
+
+
+def test_no_font_is_missing(caplog):
+    draw(pd.DataFrame({"x": [1, 2], "Ж": [3, 4]}), Sketch("line", "x", "Ж"), Vocabulary())
+    assert "findfont" not in caplog.text
 
 
 def test_a_figures_csv_has_what_is_drawn(made):

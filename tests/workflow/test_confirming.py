@@ -75,6 +75,7 @@ def test_the_table_and_the_report_rest_on_the_second_model(project):
     assert re.search(r"Choose x = 3 and size = \d+ KiB.* is confirmed by command", text)
     assert "The ranking did not hold" in text
     assert "not area, for which toy stands" in text
+    assert project.report().read_text().count("data-costs=") == 16  # the explorer's candidates
     assert "One model against the other" in project.report().read_text()
 
 

@@ -76,7 +76,7 @@
       if (design === advised) return "best";
       if (picks.includes(design)) return "picked";
       if (!kept.has(design.row)) return "out";
-      if (design.row.dataset.ruled && $("constrained").checked) return "ruled";
+      if (design.row.dataset.ruled && $("constrained")?.checked !== false) return "ruled";
       return design.row.matches(".bound") ? "bound" : front.has(design) ? "front" : "other";
     });
     for (const plot of Object.values(plots)) plot.redraw(states);
