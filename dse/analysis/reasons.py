@@ -112,9 +112,12 @@ class Adviser(Narrator):
             )
         elif count == 1:
             yield f"It is the only {field.removeprefix('1 ')}."
+        elif len(tables.front) == 2:
+            first = self.extreme(self.objectives[0])
+            yield f"The Pareto front has only 2 of the {field}, and this one has the {first}."
         else:
             yield (
-                f"It is {knee}: from here, a gain in one objective costs more in another."
+                f"It is {knee}: of those, it gives up least in all."
                 if is_front
                 else f"It has {top}."
             )

@@ -137,6 +137,7 @@ class Plotter:
         table = table[list(dict.fromkeys([*named, "status"]))].assign(**{BOUND: is_bound})
         if "status" not in named:
             table = table[is_ok(table)]
+        count = len(table)
         if is_bound.any() and kind != "scatter":
             table = _unmixed(table, _keys(plot, kind))
         direction = self.study.question.objectives.get(measured) if best_of else None
@@ -153,6 +154,7 @@ class Plotter:
             star=star,
         )
         caption = " ".join(_notes(plot, sketch, table, axes, words))
+        caption += " Bounds are left out where they share a mark." * (len(table) < count)
         images = list(filter(None, (draw(*panel) for panel in self._panels(table, plot, sketch))))
         if not images:
             return Paragraph(title, "No point has a value to draw.")

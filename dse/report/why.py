@@ -67,7 +67,7 @@ def step_table(study: Study, analysis: Analysis) -> Iterator[Grid]:
     if any(step.row is None for step in steps):
         caption += (
             " Where the search did not run that design, \N{ALMOST EQUAL TO} marks a regression's"
-            " estimate; a blank means that no fit was good enough."
+            " estimate, which may miss a small effect; a blank means that no fit was good enough."
         )
     if analysis.confirmation:
         caption += f" These are {analysis.confirmation.models[0]}'s values."

@@ -145,7 +145,7 @@ def test_a_comparison_says_which_study_wins(project, visit):
     page = project.report().read_text()
     assert "The best time is 15.62 ms in two and 31.25 ms in one." in page
     assert "common front are 2 from one and 1 from two." in page
-    assert visit(project.report()).inner_text("#advice").endswith("area = 4,096.")
+    assert "a front of 3 among 4" in visit(project.report()).inner_text("#advice")
 
 
 def test_a_design_that_studies_share_is_credited_to_each(project):
