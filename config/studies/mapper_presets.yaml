@@ -1,4 +1,4 @@
-title: The radar pipeline on each of the poster's machines
+title: The radar pipeline on each preset machine
 description: >-
   One C program, mapped on every preset. Each mapping is executed and compared with the program.
 model: mapper

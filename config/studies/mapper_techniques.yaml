@@ -1,4 +1,4 @@
-title: The 2.0 mapper against the 3.0 techniques
+title: What array expansion, skewing and joint decisions gain
 description: >-
   One run of each program, with frames kept apart. The stencil has no parallel loop until it is
   skewed, and the filter bank's one scratch row blocks its bands until it is expanded.
