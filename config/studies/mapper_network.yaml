@@ -21,6 +21,7 @@ sweep:
   bandwidth: [0.6 GB/s, 0.8 GB/s, 1.2 GB/s]
 derive: {frames_per_second: 1 / seconds}
 objectives: {area_mm2: min, joules: min}
+recommend: {tolerance: 0.1, cheapest: area_mm2}  # the smallest, unless it costs 10% more energy
 constraints: [frames_per_second >= 30]
 plots:
   - {x: frames_per_second, y: area_mm2, hue: meets_constraints}
