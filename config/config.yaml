@@ -5,9 +5,8 @@ studies:
   - cache_confirm
   - cache_policies
   - cache_search
-  - gpu_buffer
+  - gpu_adaptive
   - gpu_codesign
-  - gpu_energy
   - gpu_predictability
   - gpu_prefetch
   - mapper_bandwidth
@@ -24,6 +23,8 @@ studies:
   - wht_strategies
 
   # Each of these takes up to a minute more.
+  # - gpu_buffer
+  # - gpu_energy
   # - gpu_occupancy
   # - gpu_rows
   # - gpu_search

@@ -1,9 +1,9 @@
-title: What does block prefetching gain on a GTX480?
+title: What does block prefetching gain as it was published?
 description: >-
-  The I-Machine gets each block's predicted data for free, the S-Machine also sends the requests,
-  and on the R-Machine the block waits for them. The buffer is unlimited. S and R gain far less
-  than was published because full cores hide latency already, and leave DRAM or the crossbar no
-  idle time (see gpu_occupancy); hotspot loses because a row spans the whole band around its tile.
+  On a GTX480, the I-Machine gets each block's predicted data for free, the S-Machine also sends the
+  requests, and on the R-Machine the block waits for them. The buffer is unlimited. S and R gain
+  little because full cores hide latency already (see gpu_occupancy), and hotspot loses because a
+  row spans the whole band around its tile. gpu_adaptive has a design that does better.
 model: gpu
 sweep:
   workload:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from dse.models.detail import Annotation, Detail, File, Source, Span, Timeline
 from dse.models.gpu import explanation
-from dse.models.gpu.analyser.rows import Index, Row
+from dse.models.gpu.analyser.rows import Index
 from dse.models.gpu.analyser.survey import Survey
+from dse.models.gpu.analyser.table import Row
 from dse.models.gpu.evaluation import Workload
-from dse.models.gpu.footprint import typical_lines
-from dse.models.gpu.injection import Tables
+from dse.models.gpu.footprint import Generator, typical_lines
+from dse.models.gpu.injection import Tables, row_of
 from dse.models.gpu.parameters import GpuParameters
+from dse.models.gpu.prefetch_parameters import RIVALS
 from dse.models.gpu.timing.simulate import Result, simulate
 from dse.models.simt import execution
 from dse.models.simt.execution import Launch
@@ -41,12 +43,26 @@ def _sources(folder: Path, survey: Survey) -> Iterator[Source]:
 
 
 def _call(point: GpuParameters, launch: Launch, row: Row, indexes: Sequence[Index]) -> str:
-    index = next(index for index in indexes if index.row == row)
-    lines = typical_lines(row, launch.grid, point.prefetch_row_limit)
-    effect = f"{len(lines) * LINE:,} B a block" if lines else "sends nothing"
+    alike = [index for index in indexes if index.row and index.row.base == row.base]
+    index = next((index for index in alike if row_of(point, index) == row), alike[0])
+    lines = typical_lines(row, launch.grid, Generator.of(point))
+    is_stepped = point.prefetch_pacing and any(axis.is_loop for axis in row.axes)
+    each = "step" if is_stepped and point.prefetch_tiles else "block"
+    effect = f"{len(lines) * LINE:,} B a {each}" if lines else "sends nothing"
     bounds = ",  ".join(", ".join(map(str, bound)) for bound in (row.minimum, row.maximum))
     place = f"{index.file}:{index.line}"
-    return f"cudaSetCTATracker({index.array}, {row.element_size},  {bounds});  // {place}, {effect}"
+    call = f"cudaSetCTATracker({index.array}, {row.element_size},  {bounds});  // {place}, {effect}"
+    counters = [f"k{number}" for number in range(len(row.axes))]
+    notes = [
+        f"+ {axis.stride} * {name}, for {name} < {axis.count}" + " (a loop)" * axis.is_loop
+        for name, axis in zip(counters, row.axes, strict=True)
+    ]
+    for guard in row.guards:
+        names = *(f"blockIdx.{axis}" for axis in "xyz"), *counters
+        factors = zip(names, (*guard.block[:3], *guard.axes), strict=True)
+        terms = " ".join(f"{value:+} * {name}" for name, value in factors if value)
+        notes.append(f"if {guard.block[3]} {terms} >= 0")
+    return "\n    // ".join([call, *notes])
 
 
 def _calls(point: GpuParameters, prepared: Workload, tables: Tables) -> File:
@@ -97,7 +113,7 @@ def describe(point: GpuParameters, folder: Path) -> list[Detail]:
     explained = [*explanation.explain(point, prepared.program, result), _timeline(launches, result)]
     if output := prepared.program.summary.output:
         explained.append(File("What it printed", "console.txt", output))
-    if point.sample != "off":
+    if point.sample != "off" or point.prefetch in RIVALS:
         return explained
     if not point.prefetches:  # the calls that a prefetcher would be given
         given = {"prefetch": "R", "perfect_memory": False, "prefetch_buffer_size": None}

@@ -9,7 +9,7 @@ from dse.models.gpu import bounds
 from dse.models.gpu.analyser import survey
 from dse.models.gpu.analyser.classes import IndexClass
 from dse.models.gpu.analyser.rows import Rules
-from dse.models.gpu.footprint import largest_footprint
+from dse.models.gpu.footprint import Generator, largest_footprint
 from dse.models.gpu.geometry import buffer_size, concurrent_blocks, occupancy, registers
 from dse.models.gpu.injection import Tables, choose_rows
 from dse.models.gpu.metrics import STALLS
@@ -138,7 +138,7 @@ class Workload:
     def _prefetching(self, point: GpuParameters, result: Result, tables: Tables) -> Metrics:
         counts, launches = result.counts, self.program.launches
         needs = [
-            largest_footprint(table, launch.grid, point.prefetch_row_limit)
+            largest_footprint(table, launch.grid, Generator.of(point), self.program.data_lines)
             for launch, table in zip(launches, tables, strict=True)
         ]
         by_core = (
@@ -152,6 +152,8 @@ class Workload:
             "block_buffer_bytes": max(needs),
             "block_wait_cycles": counts["block_wait"] / sum(each.blocks for each in launches),
             "prefetch_hits": counts["buffer_hits"],
+            "prefetch_probes": counts["prefetch_probes"],
+            "lateness": _ratio(counts["late_hits"], counts["buffer_hits"]),
             "prefetch_fills": counts["lines_placed"],
             "prefetch_buffer_bytes": buffer_size(point) or max(by_core),
         }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dse.models.gpu.parameters import GpuParameters
+from dse.models.gpu.prefetch_parameters import BY_BLOCK
 from dse.models.interface import Infeasible
 from dse.models.simt.instructions import aligned
 from dse.models.simt.ptx.operations import CONSTANT_LINE, LINE, WARP_WIDTH
@@ -63,6 +64,16 @@ def buffer_size(point: GpuParameters) -> int:
     return (point.prefetch_buffer_size or 0) if point.prefetches else 0
 
 
+def _check_switches(point: GpuParameters) -> None:
+    if point.prefetch_pacing and point.prefetch_release == "block":
+        raise Infeasible(
+            "prefetch_pacing needs prefetch_release: warp, since a block that waits for all its "
+            "lines reads none, and so makes no room for the rest"
+        )
+    if point.prefetch_scope == "block" and buffer_size(point):
+        raise Infeasible("prefetch_scope: block needs an unlimited prefetch_buffer_size")
+
+
 def geometry(point: GpuParameters) -> Geometry:
     """Raises Infeasible for a machine that cannot be built."""
     size, source = buffer_size(point), point.prefetch_buffer
@@ -72,10 +83,14 @@ def geometry(point: GpuParameters) -> Geometry:
             f"a prefetch buffer of {spell(size, 'B')} does not fit in "
             f"{source}_size, {spell(room, 'B')}"
         )
+    if point.prefetches and point.prefetch in BY_BLOCK:
+        _check_switches(point)
     if point.dram_banks % point.l2_slices_per_channel:
         raise Infeasible(
             f"{point.l2_slices_per_channel} slices cannot share {point.dram_banks} banks evenly"
         )
+    if point.prefetches and point.prefetch_path == "dram" and not point.l2_size:
+        raise Infeasible("prefetch_path: dram passes L2 by, and there is none; use l2")
     if point.l1_unified and point.l1_size < point.shared_size:
         raise Infeasible(
             f"shared_size, {spell(point.shared_size, 'B')}, cannot be carved out of an l1_size of "

@@ -8,6 +8,7 @@ from dse.models.columns import Columns
 from dse.models.cost.blocks import WORD_BITS, lanes, latches, tag_array, wide_ram
 from dse.models.cost.pricing import Array, Dram, Link, Logic, Structure
 from dse.models.gpu.geometry import CONSTANT_WAYS, ICACHE_WAYS
+from dse.models.gpu.prefetch_parameters import MAX_AXES, MAX_GUARDS, RIVALS, STRIDE_ENTRIES
 from dse.models.simt.ptx.operations import (
     CONSTANT_LINE,
     LINE,
@@ -21,6 +22,9 @@ _REGISTER_BANKS = 4
 _READS, _WRITES = 2, 1  # of registers, by an average instruction
 _WARP_STATE_BITS = 256  # two decoded instructions, a scoreboard, a counter and a mask
 _TABLE_ROW_BYTES = 36  # a base, and two bounds of four words
+_AXIS_BYTES, _GUARD_BYTES = 8, 32  # a stride and a count; a bound, and a word for each axis
+_STREAM_BYTES, _PIN_BYTES = 32, 2  # a block's index and counters; a line's sectors and owner
+_STRIDE_BYTES, _WISH_BYTES = 12, 160  # a load's place, line and stride; a queue of 32 lines
 _WAITER_BYTES = 2
 _FETCH_BITS = 64
 # A multiplier goes with the square of its digits, and a half has 11 where a single has 24. A tensor
@@ -113,7 +117,7 @@ def _near_memories(points: Columns) -> Iterator[Structure]:
         line=line,
         ways=points.l1_ways,
         count=cores,
-        lookups=points.l1_accesses,
+        lookups=points.l1_accesses + points.count("prefetch_probes"),
         fills=points.l1_misses,
     )
     yield _mshrs("L1", points.l1_mshrs, points.l1_mshr_merge, cores, points.l1_misses)
@@ -128,20 +132,39 @@ def _mshrs(
 
 def _prefetcher(points: Columns) -> Iterator[Structure]:
     """Every load looks in the buffer first. A line that is asked for takes a row and an adder."""
-    count, requests = points.cores * (points.prefetch_buffer_bytes > 0), points.prefetch_fills
+    count, fills = points.cores * (points.prefetch_buffer_bytes > 0), points.prefetch_fills
+    loads = points.l1_accesses + points.prefetch_hits
+    requests = np.maximum(fills, points.count("prefetch_probes"))
     yield tag_array(
         "prefetcher",
         points.prefetch_buffer_bytes,
         line=LINE,
         ways=points.prefetch_buffer_ways,
         count=count,
-        lookups=points.l1_accesses + points.prefetch_hits + requests,
-        fills=requests,
+        lookups=loads + requests,
+        fills=fills,
     )
-    table = _TABLE_ROW_BYTES * points.prefetch_table_rows
-    yield Array("prefetcher", table, count=count, reads=requests, holds_data=False)
-    yield Logic("prefetcher", "int_multiply", count=count)
-    yield Logic("prefetcher", "int_add", count=2 * count, uses=requests)
+    clips, paces = 1.0 * points.prefetch_clip, 1.0 * points.prefetch_pacing
+    row = _TABLE_ROW_BYTES + np.maximum(points.prefetch_tiles, clips) * MAX_AXES * _AXIS_BYTES
+    row += clips * MAX_GUARDS * _GUARD_BYTES
+    streams = (points.blocks_per_core + points.prefetch_ahead) * _STREAM_BYTES
+    pins = points.prefetch_buffer_bytes // LINE * _PIN_BYTES
+    strides = points.threads_per_core // WARP_WIDTH * STRIDE_ENTRIES * _STRIDE_BYTES
+    by_block, by_stride = ~np.isin(points.prefetch, RIVALS), points.prefetch == "stride"
+    state = by_block * (row * points.prefetch_table_rows + paces * (streams + pins))
+    yield Array(
+        "prefetcher",
+        state + by_stride * strides + ~by_block * _WISH_BYTES,
+        count=count,
+        reads=requests + by_stride * loads,
+        writes=by_stride * loads,
+        holds_data=False,
+    )
+    units = by_block * (1 + clips * MAX_GUARDS)  # a guard is worked out as an address is
+    yield Logic("prefetcher", "int_multiply", count=count * units)
+    yield Logic(
+        "prefetcher", "int_add", count=count * (units + 1), uses=requests * np.maximum(units, 1)
+    )
 
 
 def _far_memories(points: Columns) -> Iterator[Structure]:

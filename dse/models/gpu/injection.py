@@ -2,15 +2,18 @@
 
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
-from dse.models.gpu.analyser.rows import Index, Row
+from dse.models.gpu.analyser.rows import Index
 from dse.models.gpu.analyser.survey import KernelKey, Survey
-from dse.models.gpu.footprint import typical_lines
+from dse.models.gpu.analyser.table import Row
+from dse.models.gpu.footprint import Generator, typical_lines
 from dse.models.gpu.geometry import buffer_size, concurrent_blocks
 from dse.models.gpu.parameters import GpuParameters
+from dse.models.gpu.prefetch_parameters import BY_BLOCK
 from dse.models.simt.execution import Launch
-from dse.models.simt.ptx.operations import LINE
+from dse.models.simt.ptx.operations import LINE, SECTOR
 
 Table = tuple[Row, ...]
 Tables = tuple[Table, ...]  # for each launch
@@ -21,9 +24,42 @@ _GATED = 0.5  # the share of a row that it expects to be read behind a branch on
 EXHAUSTIVE_ROWS = 5  # a kernel with more is searched a row at a time
 
 
+def row_of(point: GpuParameters, index: Index) -> Row | None:
+    """In the form that this machine's table takes. Only a tile has guards to clip by."""
+    if not (index.tile and (point.prefetch_tiles or point.prefetch_clip)):
+        return index.row
+    if index.gated and point.prefetch_pacing and any(axis.is_loop for axis in index.tile.axes):
+        return None  # the data decides whether that loop runs, or how far
+    return replace(
+        index.tile,
+        guards=index.tile.guards * point.prefetch_clip,
+        phase=index.tile.phase * point.prefetch_pacing,
+    )
+
+
+def _joined(one: Row, other: Row) -> Row | None:
+    """The row that covers both, if they differ only by an offset that leaves no sector between."""
+    shapes = [
+        (row.base, row.element_size, row.minimum[:3], row.maximum[:3], row.axes, row.guards)
+        for row in (one, other)
+    ]
+    gap = max(one.minimum[3], other.minimum[3]) - min(one.maximum[3], other.maximum[3])
+    if shapes[0] != shapes[1] or gap * one.element_size > SECTOR:
+        return None
+    minimum, maximum = min(one.minimum, other.minimum), max(one.maximum, other.maximum)
+    return replace(one, minimum=minimum, maximum=maximum, phase=min(one.phase, other.phase))
+
+
 def _table(point: GpuParameters, indexes: Sequence[Index], chosen: Collection[int]) -> Table:
-    rows = dict.fromkeys(row for position in sorted(chosen) if (row := indexes[position].row))
-    return tuple(rows)[: point.prefetch_table_rows]
+    rows: list[Row] = []
+    for row in dict.fromkeys(filter(None, (row_of(point, indexes[n]) for n in sorted(chosen)))):
+        for number, other in enumerate(rows if point.prefetch_merge else ()):
+            if joined := _joined(other, row):
+                rows[number] = joined
+                break
+        else:
+            rows.append(row)
+    return tuple(rows[: point.prefetch_table_rows])
 
 
 def _loads(indexes: Sequence[Index]) -> frozenset[int]:
@@ -39,8 +75,8 @@ def _fit(point: GpuParameters, launch: Launch, indexes: Sequence[Index]) -> froz
     lines = {
         position: some
         for position in sorted(_loads(indexes))
-        if (row := indexes[position].row)
-        and (some := typical_lines(row, launch.grid, point.prefetch_row_limit))
+        if (row := row_of(point, indexes[position]))
+        and (some := typical_lines(row, launch.grid, Generator.of(point)))
     }
     chosen: set[int] = set()
     taken: set[int] = set()
@@ -48,7 +84,7 @@ def _fit(point: GpuParameters, launch: Launch, indexes: Sequence[Index]) -> froz
     def worth(position: int) -> float:
         index, own = indexes[position], lines[position]
         used = min((index.touched_lines + 1) / len(own), 1) * (_GATED if index.gated else 1)
-        return used * len(set(own) - taken) / len(own)
+        return used * len(own - taken) / len(own)
 
     while lines and worth(best := max(lines, key=worth)) > _WORTH:
         together = taken.union(lines.pop(best))
@@ -67,17 +103,22 @@ def _subsets(candidates: frozenset[int], current: frozenset[int]) -> Iterator[fr
         yield from map(frozenset, itertools.combinations(sorted(candidates), size))
 
 
-def _candidates(survey: Survey, key: KernelKey) -> frozenset[int]:
+def _candidates(point: GpuParameters, survey: Survey, key: KernelKey) -> frozenset[int]:
     """A kernel's predictable loads, less those that repeat another's row at every launch."""
     results = [survey.results[n] for kernel, n in dict.fromkeys(survey.launches) if kernel == key]
     positions = sorted(frozenset().union(*map(_loads, results)), reverse=True)
-    return frozenset({tuple(each[n].row for each in results): n for n in positions}.values())
+    return frozenset(
+        {tuple(row_of(point, each[n]) for each in results): n for n in positions}.values()
+    )
 
 
 def _search(
-    point: GpuParameters, survey: Survey, fitted: Tables, cycles: Callable[[Tables], int]
+    point: GpuParameters,
+    survey: Survey,
+    fits: Mapping[int, Collection[int]],
+    cycles: Callable[[Tables], int],
 ) -> Tables:
-    """Improve one kernel's subset at a time until none improves. Never slower than `fitted`."""
+    """Improve one kernel's subset at a time until none improves. Never slower than `fits`."""
 
     def tables(choice: _Choice) -> Tables:
         return tuple(_table(point, survey.results[n], choice[key]) for key, n in survey.launches)
@@ -85,11 +126,13 @@ def _search(
     def cost(some: Tables) -> tuple[int, int]:
         return cycles(some), sum(map(len, some))
 
-    candidates = {key: _candidates(survey, key) for key, _ in dict.fromkeys(survey.launches)}
-    choice = {
-        key: frozenset(n for n in candidates[key] if survey.results[number][n].row in table)
-        for (key, number), table in zip(survey.launches, fitted, strict=True)
-    }
+    candidates = {key: _candidates(point, survey, key) for key, _ in dict.fromkeys(survey.launches)}
+    choice = {}
+    for key, number in dict.fromkeys(survey.launches):
+        rows = [row_of(point, index) for index in survey.results[number]]
+        fitting = {rows[n] for n in fits[number]}
+        choice[key] = frozenset(n for n in candidates[key] if rows[n] in fitting)
+    fitted = tuple(_table(point, survey.results[n], fits[n]) for _, n in survey.launches)
     before = None
     while choice != before:
         before = choice
@@ -106,20 +149,19 @@ def choose_rows(
     cycles: Callable[[Tables], int],
 ) -> Tables:
     """`cycles` times the workload with some tables, for the search."""
-    if not point.prefetches:
+    if not point.prefetches or point.prefetch not in BY_BLOCK:
         return ((),) * len(launches)
-    by_result: dict[int, Table] = {}
+    chosen: dict[int, Collection[int]] = {}
     for launch, (_, number) in zip(launches, survey.launches, strict=True):
-        if number in by_result:
+        if number in chosen:
             continue
         indexes = survey.results[number]
-        chosen: Collection[int] = range(len(indexes))
+        chosen[number] = range(len(indexes))
         if point.prefetch_rows == "loads":
-            chosen = _loads(indexes)
+            chosen[number] = _loads(indexes)
         elif point.prefetch_rows != "all":
-            chosen = _fit(point, launch, indexes)
-        by_result[number] = _table(point, indexes, chosen)
-    tables = tuple(by_result[number] for _, number in survey.launches)
-    return (
-        _search(point, survey, tables, cache(cycles)) if point.prefetch_rows == "best" else tables
-    )
+            chosen[number] = _fit(point, launch, indexes)
+    if point.prefetch_rows == "best":
+        return _search(point, survey, chosen, cache(cycles))
+    tables = {number: _table(point, survey.results[number], own) for number, own in chosen.items()}
+    return tuple(tables[number] for _, number in survey.launches)

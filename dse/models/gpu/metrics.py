@@ -25,6 +25,7 @@ USES = {
     "flits": _count("that cross the interconnect, either way"),
     "prefetch_hits": _count("loads found in the prefetch buffer"),
     "prefetch_fills": _count("lines put in it"),
+    "prefetch_probes": _count("looks at the tags of the buffer and L1, before a line is asked for"),
     "prefetch_buffer_bytes": _count("a core's buffer; if unlimited, what its blocks need", "B"),
 }
 _OF_A_RUN = {
@@ -37,7 +38,7 @@ _OF_A_RUN = {
     "sampled": Metric("the share of the warp instructions that was traced; 1 without sampling"),
     "outputs_whole": Metric("whether every launch was executed whole", kind=bool),
 }
-NEWER = frozenset({*USES, *_OF_A_RUN})
+NEWER = frozenset({*USES, *_OF_A_RUN, "lateness"})
 METRICS = {
     "cycles": _count(
         "of all launches with their overhead, but not of copies or the host", "cycles"
@@ -66,6 +67,7 @@ METRICS = {
     "row_locality": Metric("DRAM accesses for each row opened"),
     "coverage": Metric("the fraction of coalesced global loads found in the prefetch buffer"),
     "accuracy": Metric("the fraction of lines put in the buffer that were read there"),
+    "lateness": Metric("the fraction of the buffer's hits that had to wait for their line"),
     "prefetch_requests": _count("lines that the controller asked for"),
     "table_rows": _count("the most rows injected before a launch"),
     "block_buffer_bytes": _count("the most buffer that one block needs", "B"),

@@ -13,6 +13,7 @@ from dse.models.detail import Detail
 from dse.models.gpu.geometry import buffer_size
 from dse.models.gpu.metrics import METRICS, NEWER
 from dse.models.gpu.parameters import NEWER_PARAMETERS, GpuParameters
+from dse.models.gpu.prefetch_parameters import BY_BLOCK, OF_BLOCKS, OF_RIVALS, RIVALS
 from dse.models.interface import Bound, Context, Demand, Metrics, Model, Outcome
 from dse.models.simt import workload
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # To size jobs: rough CPU seconds for a warp instruction, and the runs that a search takes.
 _SECONDS, _SEARCH_RUNS = 3e-7, 16
+_REAL = ("R", "adaptive", *RIVALS)  # the prefetchers whose data takes time to come
 
 
 class Gpu(Model[GpuParameters]):
@@ -46,15 +48,24 @@ class Gpu(Model[GpuParameters]):
     bounds = (
         Bound("no memory has zero latency", perfect_memory=True),
         Bound("the I- and S-Machines get their data without waiting for it", prefetch=("I", "S")),
-        Bound("no buffer is unlimited", prefetch="R", prefetch_buffer_size=None),
+        Bound("no buffer is unlimited", prefetch=_REAL, prefetch_buffer_size=None),
+        Bound("8 bytes cannot bring a line", prefetch=_REAL, prefetch_short_requests=True),
+        Bound("a store has to reach memory", prefetch=_REAL, prefetch_absorbs_stores=True),
+        Bound(
+            "a load hits on a line that its core does not have",
+            prefetch=BY_BLOCK,
+            prefetch_scope=("block", "any"),
+        ),
     )
 
     def identity(self, point: GpuParameters) -> Mapping[str, Any]:
         idle: tuple[str, ...] = ()
         if not point.prefetches:
             idle = tuple(name for name in point.__dict__ if name.startswith("prefetch"))
-        elif not buffer_size(point):
-            idle = ("prefetch_buffer", "prefetch_buffer_ways")
+        else:
+            idle = OF_BLOCKS if point.prefetch in RIVALS else OF_RIVALS
+            if not buffer_size(point):
+                idle += ("prefetch_buffer", "prefetch_buffer_ways", "prefetch_buffer_hash")
         idle += ("sp_units", "sfu_units") * point.sub_cores
         return {name: value for name, value in super().identity(point).items() if name not in idle}
 

@@ -1,12 +1,9 @@
 """The GPU's and the prefetcher's parameters. The defaults are the GTX480's."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import (
-    BeforeValidator,
-    Field,
-    PositiveInt,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -16,6 +13,7 @@ from dse.errors import suggestion
 from dse.models.cost import parameters as cost
 from dse.models.cost.parameters import CostParameters
 from dse.models.cost.ranges import DramType
+from dse.models.gpu.prefetch_parameters import MAX_SRAM, PrefetchParameters, Ways
 from dse.models.parameters import Bytes, Hertz, Nanometres, Seconds, parameter
 from dse.models.simt.ptx.operations import ARITHMETIC, LINE, WARP_WIDTH
 from dse.models.simt.target import Target
@@ -25,11 +23,9 @@ MAX_WARPS = 64
 MAX_BLOCKS = 32
 MAX_SCHEDULERS = 4
 MAX_CHANNELS, MAX_SLICES = 64, 8  # the second of a channel
-MAX_ROWS = 256
 MAX_L1_LATENCY = 256
 MAX_LATENCY = 1000
 MAX_FLITS = 128
-_MAX_SRAM = 1 << 28
 _CAPABILITIES = (2.0, 5.0, 6.0, 6.1, 7.0, 7.5, 8.0, 8.6, 8.9, 9.0)
 
 # Latency and issue interval. GPGPU-Sim times `fma` and `rem` as it does a move.
@@ -81,27 +77,6 @@ _FAMILIES: Mapping[str | None, Mapping[str, int]] = {
 }
 
 
-def _full_ways(value: object, info: ValidationInfo) -> object:
-    if not isinstance(value, str) or value.strip().lower() != "full":
-        return value
-    store = str(info.field_name).removesuffix("_ways")
-    size: int = info.data.get(f"{store}_size") or 0
-    return max(size // info.data.get(f"{store}_line", LINE), 1)
-
-
-def _unlimited(value: object) -> object:
-    return None if isinstance(value, str) and value.strip().lower() == "unlimited" else value
-
-
-_Ways = Annotated[
-    PositiveInt, BeforeValidator(_full_ways, json_schema_input_type=PositiveInt | Literal["full"])
-]
-_BufferSize = Annotated[
-    Annotated[Bytes, Field(ge=0, le=_MAX_SRAM)] | None,
-    BeforeValidator(_unlimited, json_schema_input_type=int | str | None),
-]
-
-
 def _count(default: int, most: int, help: str) -> int:
     return parameter(default, ge=1, le=most, help=help)  # type: ignore[no-any-return]
 
@@ -147,9 +122,9 @@ class _Machine(ProgramParameters):
         0, ge=0, le=1024, help="What ptxas reports for the kernels; 0 estimates it for each."
     )
     register_granule: int = _count(4, 64, "A thread is given a multiple of this many registers.")
-    shared_size: Bytes = parameter(49152, ge=0, le=_MAX_SRAM, help="A core's shared memory.")
-    shared_reserved: Bytes = parameter(0, ge=0, le=_MAX_SRAM, help="What each block takes besides.")
-    shared_granule: Bytes = parameter(1, ge=1, le=_MAX_SRAM, help="A block takes a multiple of it.")
+    shared_size: Bytes = parameter(49152, ge=0, le=MAX_SRAM, help="A core's shared memory.")
+    shared_reserved: Bytes = parameter(0, ge=0, le=MAX_SRAM, help="What each block takes besides.")
+    shared_granule: Bytes = parameter(1, ge=1, le=MAX_SRAM, help="A block takes a multiple of it.")
     shared_banks: int = _count(32, 64, "Banks of shared memory, each 4 bytes wide.")
     shared_latency: int = _cycles(26, MAX_LATENCY, "Of a load from shared memory.")
     bank_interval: int = _cycles(1, 16, "Of one pass through the banks.")
@@ -176,17 +151,17 @@ class _Machine(ProgramParameters):
     latency: dict[str, int] = _family(f"Cycles, as latency.NAME, for {', '.join(ARITHMETIC)}.")
     interval: dict[str, int] = _family("Cycles for which each holds its pipe, as interval.NAME.")
 
-    l1_size: Bytes = parameter(16384, ge=0, le=_MAX_SRAM, help="A core's data cache; 0 for none.")
+    l1_size: Bytes = parameter(16384, ge=0, le=MAX_SRAM, help="A core's data cache; 0 for none.")
     l1_unified: bool = parameter(
         False, help="Whether shared memory is carved out of `l1_size`, as each launch needs it."
     )
-    shared_least: Bytes = parameter(0, ge=0, le=_MAX_SRAM, help="The smallest such carve-out.")
+    shared_least: Bytes = parameter(0, ge=0, le=MAX_SRAM, help="The smallest such carve-out.")
     l1_sectored: bool = parameter(
         False, help="Whether L1 fetches 32-byte sectors, has banks, and keeps what is stored."
     )
     l1_lookups: int = _count(1, 8, "Lines of one access that L1 looks up in a cycle.")
     l1_line: Bytes = parameter(128, ge=32, help="32, 64 or 128 bytes. Accesses coalesce by line.")
-    l1_ways: _Ways = parameter(
+    l1_ways: Ways = parameter(
         default_factory=lambda given: 6 if given.get("l1_size", 1) % 3 == 0 else 4,
         help="Or `full`. By default 4, or 6 where the size is a multiple of 3, as 48 KiB is.",
     )
@@ -196,10 +171,10 @@ class _Machine(ProgramParameters):
     l1_latency: int = _cycles(35, MAX_L1_LATENCY, "Of a hit in L1 or in the prefetch buffer.")
     l1_mshrs: int = _count(64, 512, "Lines that a core's L1 can be fetching.")
     l1_mshr_merge: int = _count(8, 1024, "Accesses that can wait for one line.")
-    icache_size: Bytes = parameter(2048, ge=LINE, le=_MAX_SRAM, help="A core's instruction cache.")
+    icache_size: Bytes = parameter(2048, ge=LINE, le=MAX_SRAM, help="A core's instruction cache.")
     icache_prefetch: int = parameter(0, ge=0, le=32, help="Lines of code that it fetches ahead.")
     constant_cache_size: Bytes = parameter(
-        8192, ge=LINE, le=_MAX_SRAM, help="A core's cache of arguments and constant memory."
+        8192, ge=LINE, le=MAX_SRAM, help="A core's cache of arguments and constant memory."
     )
 
     interconnect_width: Bytes = parameter(
@@ -208,7 +183,7 @@ class _Machine(ProgramParameters):
     interconnect_latency: int = _cycles(6, MAX_LATENCY, "Across the idle crossbar, each way.")
     interconnect_buffer: int = _count(80, MAX_FLITS, "Flits that queue at each port.")
 
-    l2_size: Bytes = parameter(786432, ge=0, le=_MAX_SRAM, help="All slices together; 0 for none.")
+    l2_size: Bytes = parameter(786432, ge=0, le=MAX_SRAM, help="All slices together; 0 for none.")
     l2_ways: int = _count(8, 4096, "Ways of each slice.")
     l2_line: Bytes = parameter(LINE, help="Always 128 bytes, in four sectors.")
     l2_slices_per_channel: int = _count(2, MAX_SLICES, "Slices of L2 before each DRAM channel.")
@@ -246,36 +221,8 @@ class _Machine(ProgramParameters):
         False, help="Zero-latency memory: every access hits in its core. The prefetcher's ceiling."
     )
 
-    prefetch: Literal["none", "I", "S", "R"] = parameter(
-        "none",
-        help="I: data appears in the buffer for free. S: its requests are sent too. "
-        "R: and the block waits for them.",
-    )
-    prefetch_buffer_size: _BufferSize = parameter(
-        None, help="A core's prefetch buffer: `unlimited` by default, and 0 for no prefetching."
-    )
-    prefetch_buffer_ways: _Ways = parameter(4, help="Of a limited buffer, or `full`.")
-    prefetch_buffer: Literal["dedicated", "l1", "shared"] = parameter(
-        "dedicated", help="Where a limited buffer's space comes from."
-    )
-    prefetch_table_rows: int = _count(128, MAX_ROWS, "API calls beyond this are dropped.")
-    prefetch_row_limit: Bytes = parameter(
-        16384, ge=1, le=1 << 31, help="A row that is wider than this for a block sends nothing."
-    )
-    prefetch_rows: Literal["loads", "all", "fit", "best"] = parameter(
-        "loads",
-        help="Which rows to inject: those of loads, those of stores as well, the heuristic's "
-        "choice for the buffer, or the fastest subset that a search finds.",
-    )
-    launch_constants: bool = parameter(
-        False, help="Scalar arguments, and all that follows from them alone, are predictable."
-    )
-    bounded_induction: bool = parameter(
-        False, help="A loop's variable is predictable if the launch bounds it."
-    )
 
-
-class GpuParameters(CostParameters, _Machine):
+class GpuParameters(CostParameters, PrefetchParameters, _Machine):
     """A workload on one GPU, with or without block prefetching."""
 
     node: Nanometres = cost.node(40)

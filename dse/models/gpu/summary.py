@@ -8,8 +8,9 @@ import pandas as pd
 
 from dse.models.detail import Chart, Detail, Finding
 from dse.models.gpu.analyser.classes import IndexClass
+from dse.models.gpu.verdict import verdict
 
-_PUBLISHED = {"published: +20%": 1.20, "published: +49%": 1.49}  # Lashgar and Baniasadi's slides
+_PUBLISHED = {"published: +20%": 1.20, "published: +49%": 1.49}  # by Lashgar and Baniasadi
 _CEILING = "zero-latency memory"
 _RULES = {
     (False, False): "the published rules",
@@ -17,6 +18,7 @@ _RULES = {
     (False, True): "bounded induction",
     (True, True): "launch constants and bounded induction",
 }
+_MACHINES = {kind: f"{kind}-Machine" for kind in "ISR"} | {"next_line": "next-line"}
 _NOTICEABLE = 0.99  # a speed-up below this is a slow-down
 
 
@@ -57,7 +59,8 @@ def _speedups(table: pd.DataFrame, rules: str) -> Iterator[Detail]:
     yield Finding(
         f"Speed-up under {rules}",
         f"Over no prefetching, as the geometric mean of {which}: {'; '.join(parts)}. "
-        "Lashgar and Baniasadi report +20% to +49%, on other programs and an older GPGPU-Sim.",
+        "Lashgar and Baniasadi report +20% to +49%, from a simulator in which a prefetch moves"
+        " 8 bytes and a store that hits in the buffer never reaches memory.",
     )
     yield Chart(
         f"Speed-up by workload, under {rules}",
@@ -77,11 +80,13 @@ def summarise(table: pd.DataFrame) -> list[Detail]:
     table = table.assign(
         name=names,
         rules=[_RULES[pair] for pair in switches],
-        machine=table["prefetch"].astype(str) + "-Machine",
+        machine=[_MACHINES.get(kind, kind) for kind in table["prefetch"].astype(str)],
     )
     prefetching = table.dropna(subset="ceiling_speedup")
     if prefetching.empty:
         return list(_predictability(table))
+    if found := list(verdict(table)):
+        return found
     if prefetching.groupby("name")["ceiling_speedup"].nunique().max() > 1:
         return []  # the GPU itself varies, so the best points would be of different machines
     by_rules = prefetching.groupby("rules", sort=False)

@@ -14,6 +14,7 @@ from dse.models.gpu.analyser.terms import (
     Access,
     BuiltIn,
     Carried,
+    Comparison,
     Computed,
     Given,
     Kernel,
@@ -216,7 +217,21 @@ class _Evaluator:
                 array = " or ".join(sorted(pointer.arrays))
                 gated = any(map(self._follows_data, self.flow.dominators[block]))
                 where = size, pointer.element_size, pointer.polynomial
-                self.accesses.append(Access(file, line, array, kind, *where, block, gated))
+                order, conditions = self.flow.order, list(self._conditions(block))
+                loops = [name for name, body in self.flow.loops.items() if block in body]
+                when = conditions, loops, order.index([*loops, block][0])
+                self.accesses.append(Access(file, line, array, kind, *where, block, gated, *when))
+
+    def _conditions(self, block: str) -> Iterator[Comparison]:
+        """What the branches that lead to a block have found."""
+        for side in sorted(self.flow.dominators[block], key=self.flow.order.index):
+            before = self.flow.predecessors[side]
+            branch = self.function.blocks[before[0]][-1] if len(before) == 1 else None
+            if branch and branch.opcode == "br" and branch.operands:
+                holds = side == branch.labels[0]
+                for predicate, found in self._comparisons(branch.operands[0], holds):
+                    left, right = (self.value(operand).polynomial for operand in found.operands)
+                    yield Comparison(predicate, left, right, found.type.bits)
 
     def _recurrence(self, phi: Instruction, header: str) -> Carried:
         body, starts, steps = self.flow.loops[header], [], []

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from dse.models.gpu.analyser import arithmetic
+from dse.models.gpu.analyser import arithmetic, tiles
 from dse.models.gpu.analyser.classes import IndexClass, worst
-from dse.models.gpu.analyser.polynomial import Interval, Polynomial
+from dse.models.gpu.analyser.polynomial import Polynomial
+from dse.models.gpu.analyser.table import Row, Shape
 from dse.models.gpu.analyser.terms import (
     Access,
     BuiltIn,
@@ -17,29 +19,8 @@ from dse.models.gpu.analyser.terms import (
     Kernel,
     LoopTest,
 )
+from dse.models.gpu.analyser.tiles import LIMIT
 from dse.models.simt.ptx.operations import LINE
-
-Shape = tuple[int, int, int]
-Bound = tuple[int, int, int, int]  # coefficients of blockIdx.x, .y and .z, then the offset
-_LIMIT = 1 << 31  # beyond it, the kernel's own arithmetic may wrap
-
-
-@dataclass(frozen=True)
-class Row:
-    """A block's elements run from `base + element_size * minimum(blockIdx)`; likewise maximum."""
-
-    base: int
-    element_size: int
-    minimum: Bound
-    maximum: Bound
-
-    def span(self, block: Shape) -> Interval:
-        """The addresses of a block's first and last elements."""
-        first, last = (
-            self.base + self.element_size * (x * block[0] + y * block[1] + z * block[2] + offset)
-            for x, y, z, offset in (self.minimum, self.maximum)
-        )
-        return first, last
 
 
 @dataclass(frozen=True)
@@ -48,6 +29,9 @@ class Rules:
 
     launch_constants: bool = False
     bounded_induction: bool = False
+
+
+ALL_RULES = Rules(True, True), Rules(True, False), Rules(False, True), Rules(False, False)
 
 
 @dataclass(frozen=True)
@@ -72,6 +56,7 @@ class Index:
     row: Row | None = None  # for every predictable index
     touched_lines: int = 0  # how many lines of its row a block uses, if every thread runs it
     gated: bool = False  # whether it runs depends on loaded data
+    tile: Row | None = None  # the row with its strides and guards
 
 
 class _Unbounded(Exception):
@@ -168,10 +153,10 @@ class _Predictor:
             elif test.predicate.endswith("e"):
                 widest += 1
             count = max(-(-widest // slowest), 0)
-            lowest = -_LIMIT if test.predicate[0] != "u" and test.bits == 32 else 0
+            lowest = -LIMIT if test.predicate[0] != "u" and test.bits == 32 else 0
             for side in (left, right):
                 low, high = side.bounds(lambda n: count if n == loop else self._largest(n, loop))
-                if low < lowest or (high >= _LIMIT and test.bits == 32):
+                if low < lowest or (high >= LIMIT and test.bits == 32):
                     return None
         except _Unbounded:
             return None
@@ -183,19 +168,26 @@ class _Predictor:
         element = access.element_size if access.size < access.element_size <= LINE else access.size
         unit = math.gcd(element, *(value for names, value in offset.terms.items() if names))
         low, high = offset.bounds(lambda name: self._largest(name, access.block))
-        if low < -_LIMIT or high >= _LIMIT:
+        if low < -LIMIT or high >= LIMIT:
             return None
-        # A block index may multiply what varies, so its coefficient has two ends as well.
-        parts = []
-        for axis in "xyz":
-            coefficient, offset = offset.divide(f"ctaid.{axis}")
-            parts.append(coefficient)
-        x, y, z, rest = (
-            part.bounds(lambda name: self._largest(name, access.block)) for part in (*parts, offset)
+        least, most = tiles.block_bounds(offset, lambda name: self._largest(name, access.block))
+        minimum = least[0] // unit, least[1] // unit, least[2] // unit, least[3] // unit
+        end = most[3] + access.size - 1
+        return Row(
+            base, unit, minimum, (most[0] // unit, most[1] // unit, most[2] // unit, end // unit)
         )
-        minimum = x[0] // unit, y[0] // unit, z[0] // unit, rest[0] // unit
-        maximum = x[1] // unit, y[1] // unit, z[1] // unit, (rest[1] + access.size - 1) // unit
-        return Row(base, unit, minimum, maximum)
+
+    def tile(self, access: Access, base: int) -> Row:
+        def largest(name: str) -> int:
+            return self._largest(name, access.block)
+
+        holding: list[Polynomial] = []
+        for each in access.conditions:
+            with suppress(_Unbounded):
+                known = replace(each, left=self._reduce(each.left), right=self._reduce(each.right))
+                holding += tiles.margins(known, largest)
+        offset = self._reduce(access.address) - Polynomial.of(base)
+        return tiles.tile(access, base, offset, holding, largest)
 
     def _class_of(self, name: str, block: str) -> IndexClass:
         index_class = self.kernel.terms[name].index_class
@@ -245,7 +237,19 @@ class _Predictor:
         return Index(*place, index_class, row, self._touched_lines(access), access.gated)
 
 
-def predict(kernel: Kernel, binding: Binding, rules: Rules) -> list[Index]:
-    """One result for each of the kernel's accesses."""
-    predictor = _Predictor(kernel, binding, rules)
-    return [predictor.predict(access) for access in kernel.accesses]
+def predict(kernel: Kernel, binding: Binding) -> dict[Rules, list[Index]]:
+    """Under each combination of the rules, one result for each of the kernel's accesses.
+
+    A tile is the same under any rules that predict it: its guards use all that the launch fixes.
+    """
+    found: dict[Rules, list[Index]] = {}
+    shapes: dict[int, Row] = {}
+    for rules in ALL_RULES:  # the widest first
+        predictor = _Predictor(kernel, binding, rules)
+        found[rules] = [predictor.predict(access) for access in kernel.accesses]
+        for number, index in enumerate(found[rules]):
+            if index.row:
+                if number not in shapes:
+                    shapes[number] = predictor.tile(kernel.accesses[number], index.row.base)
+                found[rules][number] = replace(index, tile=shapes[number])
+    return found

@@ -1,6 +1,5 @@
 """The analyser's findings for every launch of a workload, stored beside its trace."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -10,7 +9,7 @@ from pydantic import TypeAdapter
 
 from dse.models.gpu.analyser.classes import worst
 from dse.models.gpu.analyser.indexes import analyse_kernel
-from dse.models.gpu.analyser.rows import Binding, Index, Rules, predict
+from dse.models.gpu.analyser.rows import ALL_RULES, Binding, Index, Rules, predict
 from dse.models.gpu.analyser.terms import Kernel
 from dse.models.simt.execution import Argument, Summary, analysis_ir
 from dse.models.simt.ir.module import Ir
@@ -76,15 +75,18 @@ def save(folder: Path, run: Summary) -> None:
         )
         launches.append((key, numbers.setdefault((key, binding), len(numbers))))
     names = {buffer.address: buffer.name for buffer in run.buffers}  # symbols may be mangled
-    for rules in itertools.starmap(Rules, itertools.product((False, True), repeat=2)):
+    found = [(binding, predict(kernels[key], binding)) for key, binding in numbers]
+    for rules in ALL_RULES:
         results = [
             [
                 replace(index, array=names.get(binding.variables.get(index.array, 0), index.array))
-                for index in predict(kernels[key], binding, rules)
+                for index in by_rules[rules]
             ]
-            for key, binding in numbers
+            for binding, by_rules in found
         ]
-        _path(folder, rules).write_bytes(_ADAPTER.dump_json(Survey(results, launches)))
+        _path(folder, rules).write_bytes(
+            _ADAPTER.dump_json(Survey(results, launches), exclude_defaults=True)
+        )
 
 
 @lru_cache(maxsize=8)

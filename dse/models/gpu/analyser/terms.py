@@ -67,13 +67,17 @@ Term = BuiltIn | Given | Computed | Carried | Unknown
 
 
 @dataclass(frozen=True)
-class LoopTest:
-    """A comparison that must hold on each trip for the loop to go on."""
-
+class Comparison:
     predicate: str  # icmp's
     left: Polynomial
     right: Polynomial
     bits: int
+
+
+@dataclass(frozen=True)
+class LoopTest(Comparison):
+    """One that must hold on each trip for the loop to go on."""
+
     guards: frozenset[str]  # the blocks that run only after it has held on that trip
 
 
@@ -90,6 +94,9 @@ class Access:
     address: Polynomial
     block: str
     gated: bool  # a branch on loaded data leads to it
+    conditions: Sequence[Comparison]  # that hold wherever it runs
+    loops: Sequence[str]  # around it, the outermost first
+    phase: int  # the place in the code of the outermost, or else of its block
 
 
 @dataclass(frozen=True)

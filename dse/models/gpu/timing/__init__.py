@@ -2,5 +2,5 @@
 
 A cycle steps each core (`fetch`, `issue`, `load_store`, `prefetcher`), the `crossbar`, and each
 slice of L2 and channel of DRAM (`partition`). `records` holds all their state. `extrapolation` and
-`sharing` make a sample stand for its whole launch.
+`sharing` make a sample stand for its whole launch. `fitting` sets up one of the `prefetchers`.
 """

@@ -21,7 +21,7 @@ class Purpose(IntEnum):
     FILL = 0  # the index of a tag, and the sectors
     ACCESS = 1  # warps.ticket of a load or an atomic that went round L1
     STORE = 2  # the same
-    PREFETCH = 3  # prefetcher's line and block
+    PREFETCH = 3  # see prefetchers.paths
 
 
 @step
@@ -102,7 +102,7 @@ def answer(gpu: Record, port: Record, reply: int) -> None:
     packet = fifo.push(port.queue)
     packet.reply, packet.to, packet.writes = reply, core_of(reply), False
     size = (reply >> _SECTORS_SHIFT & 7) * (_HEADER_BYTES + SECTOR)
-    packet.flits = _flits(gpu, size)
+    packet.flits = _flits(gpu, max(size, _HEADER_BYTES))
     port.flits += packet.flits
 
 

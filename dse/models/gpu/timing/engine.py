@@ -12,12 +12,12 @@ from dse.models.simt.ptx.operations import BARRIERS, LOCAL_LINE
 
 
 @step
-def _dispatch(gpu: Record, core: Record, starts: Records) -> int:
-    """Give the core the next block. Gives its slot."""
+def _dispatch(gpu: Record, core: Record, which: int, starts: Records) -> int:
+    """Give the core a block. Gives its slot."""
     launch = gpu.launch
     slot = lowest_bit(~core.used_slots)
     block = core.blocks[slot]
-    block.number, block.dispatched_at, block.warps = launch.dispatched, gpu.now, 0
+    block.number, block.dispatched_at, block.warps = which, gpu.now, 0
     for name in range(BARRIERS):  # the last block's warps may have arrived and gone
         block.barriers[name].arrived = 0
     turn, traced = divmod(block.number, launch.traced)
@@ -39,8 +39,6 @@ def _dispatch(gpu: Record, core: Record, starts: Records) -> int:
 def _start(gpu: Record, core: Record, slot: int, times: Records) -> None:
     block = core.blocks[slot]
     core.ready |= block.warps  # they fetch code, even while they may not issue
-    if block.awaited:
-        core.awaits_prefetch |= block.warps
     if len(times):
         record = times[block.number]
         record.core, record.slot = core.number, slot
@@ -83,6 +81,8 @@ def run_launch(
     controllers: Records,
     array: Records,
     held: Records,
+    requests: Records,
+    firsts: Records,
     steps: Records,
     transactions: Records,
     starts: Records,
@@ -91,8 +91,9 @@ def run_launch(
 ) -> None:
     """Run `gpus[0].launch` until its blocks, requests and write-backs are all done.
 
-    `array` holds the tags of every cache. Unless they are empty, `times` gets a record for each
-    block, and `profile` the cycles that warps waited at each operation, by Cause, and its Traffic.
+    `array` holds the tags of every cache; `held`, `requests` and `firsts` are the prefetcher's.
+    Unless they are empty, `times` gets a record for each block, and `profile` the cycles that warps
+    waited at each operation, by Cause, and its Traffic.
     """
     gpu = gpus[0]
     launch = gpu.launch
@@ -115,7 +116,7 @@ def run_launch(
                 elif purpose == Purpose.STORE:
                     warps.acknowledge(gpu, core, ticket, steps)
                 else:
-                    prefetcher.arrive(gpu, core, ticket, held, times)
+                    prefetcher.arrive(gpu, core, ticket, array, held, steps, times)
             if core.outbox.flits and core.outbox.free_at <= now:
                 to = fifo.head(core.outbox.queue).to
                 if crossbar.transfer(gpu, core.outbox, slices[to].inbox, now):
@@ -125,7 +126,7 @@ def run_launch(
             while lookups and fifo.length(core.l1_queue) and not core.l1_blocked:
                 if fifo.head(core.l1_queue).at > now:
                     break
-                load_store.run_l1(gpu, core, array, held, steps, profile)
+                load_store.run_l1(gpu, core, array, held, requests, steps, profile)
                 lookups -= 1
             if fifo.length(core.pipe) and max(fifo.head(core.pipe).at, core.pipe_at) <= now:
                 load_store.run_pipe(gpu, core, array, held, steps, transactions)
@@ -137,13 +138,12 @@ def run_launch(
                     core.ready and issue.run_schedulers(gpu, core, array, steps, times, profile)
                 ):
                     _note_stall(gpu, core)
-            is_wanted = launch.dispatched < launch.blocks and core.resident < launch.resident_limit
-            if is_wanted and prefetcher.has_room(gpu, core):
-                slot = _dispatch(gpu, core, starts)
-                prefetcher.begin(gpu, core, slot, array, held)
-                _start(gpu, core, slot, times)
-            if fifo.length(core.ranges):
-                prefetcher.send(gpu, core, slices)
+            if launch.dispatched < launch.blocks and core.resident < launch.resident_limit:
+                block = prefetcher.admit(gpu, core, cores, array, held, requests, firsts)
+                if block != NONE:
+                    _start(gpu, core, _dispatch(gpu, core, block, starts), times)
+            if launch.prefetcher:
+                prefetcher.cycle(gpu, core, slices, controllers, array, held, requests, firsts)
         index = first_slice
         for _ in range(len(slices)):
             number, index = np.uint32(index), _next(index, len(slices))

@@ -1,7 +1,7 @@
 """A core's memory pipe and the L1 behind it. Both keep order, so a stall holds up all behind it."""
 
 from dse.models.gpu.parameters import MAX_L1_LATENCY, MAX_WARPS
-from dse.models.gpu.timing import buffer, caches, crossbar, warps
+from dse.models.gpu.timing import buffer, caches, crossbar, prefetcher, warps
 from dse.models.gpu.timing.caches import Outcome
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import Traffic
@@ -68,7 +68,7 @@ def _pass_on(
             return False
         packet = crossbar.request(gpu, core, line, sectors, Purpose.ACCESS.value, waiter)
         crossbar.carry(gpu, core, packet, 0, True)
-        if gpu.launch.rows:
+        if gpu.launch.prefetcher and line < gpu.data_lines:
             buffer.write(gpu, array, held, NONE, line)
     else:
         if fifo.length(core.l1_queue) >= min(gpu.l1_latency * gpu.lookups, MAX_L1_LATENCY):
@@ -77,6 +77,7 @@ def _pass_on(
         access.at, access.ticket = gpu.now + gpu.l1_latency, waiter
         access.line, access.sectors, access.whole = line, sectors, transaction.whole
         access.writes, access.code = operation == Operation.STORE, instruction.code
+        access.is_last = instruction.count == 1
     return True
 
 
@@ -88,7 +89,7 @@ def _store(gpu: Record, core: Record, array: Records, held: Records, access: Rec
     line, sectors = access.line, access.sectors
     packet = crossbar.request(gpu, core, line, sectors, Purpose.STORE.value, access.ticket)
     crossbar.carry(gpu, core, packet, access.whole, False)
-    if gpu.launch.rows:
+    if gpu.launch.prefetcher and line < gpu.data_lines:
         buffer.write(gpu, array, held, core.number, line)
     if gpu.l1.sets and caches.write(gpu, core, array, line, sectors, access.whole):
         return Outcome.MERGED
@@ -97,18 +98,27 @@ def _store(gpu: Record, core: Record, array: Records, held: Records, access: Rec
 
 @inlined
 def run_l1(
-    gpu: Record, core: Record, array: Records, held: Records, steps: Records, profile: Records
+    gpu: Record,
+    core: Record,
+    array: Records,
+    held: Records,
+    requests: Records,
+    steps: Records,
+    profile: Records,
 ) -> None:
     """Look up the oldest access, which has spent L1's latency in the queue."""
     access = fifo.head(core.l1_queue)
     line, sectors, waiter = access.line, access.sectors, access.ticket
     reaches_l1 = gpu.l1.sets > 0
-    if gpu.perfect:
+    outcome, lines_read = Outcome.MISS, gpu.counts.lines_read
+    if gpu.launch.prefetcher:
+        outcome = prefetcher.serve(gpu, core, array, held, requests, access)
+    if outcome != Outcome.MISS:
+        reaches_l1 = False
+    elif gpu.perfect:
         outcome = Outcome.HIT
     elif access.writes:
         outcome = _store(gpu, core, array, held, access)
-    elif gpu.launch.rows and buffer.read(gpu, array, held, core.number, line):
-        outcome, reaches_l1 = Outcome.HIT, False
     elif reaches_l1:
         outcome = caches.read(gpu, gpu.l1, core, array, line, sectors, waiter)
     elif core.outbox.flits >= gpu.crossbar_flits:
@@ -120,6 +130,9 @@ def run_l1(
         core.l1_blocked = True  # until a reply comes or a request leaves
         return
     core.l1_queue.popped += 1
+    if gpu.launch.prefetcher and not access.writes:
+        is_new = outcome == Outcome.MISS or gpu.counts.lines_read > lines_read
+        prefetcher.loaded(gpu, core, access, is_new)
     if len(profile) and (outcome == Outcome.MISS or access.writes):
         profile[access.code, Traffic.SECTORS.value] += count_bits(sectors)
     gpu.counts.global_loads += not access.writes

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.models.gpu.analyser.rows import Row
+from dse.models.gpu.analyser.table import Row
+from dse.models.gpu.footprint import REQUEST, Generator, requests
 from dse.models.gpu.geometry import Cache, concurrent_blocks, geometry, l1_sets
 from dse.models.gpu.parameters import MAX_WARPS, GpuParameters
-from dse.models.gpu.timing import engine, records
+from dse.models.gpu.timing import engine, fitting, records
 from dse.models.gpu.timing.crossbar import CHUNK_LINES
 from dse.models.gpu.timing.issue import TICKS
 from dse.models.gpu.timing.records import ONE, PROFILE_COLUMNS, Pipe
@@ -21,7 +22,6 @@ from dse.models.simt.ptx.formats import START, STEP, TRANSACTION
 from dse.models.simt.ptx.operations import ARITHMETIC, LINE, SECTOR, Operation
 from dse.models.simt.ptx.streams import Program
 
-_MODES = ["none", "I", "S", "R"]  # in the order of records.Mode
 _CODE_SHIFTS = {False: 4, True: 3}  # a line holds 16 of PTX's instructions, or 8 assembled ones
 _O = Operation
 _OWN_PIPES = {
@@ -32,6 +32,8 @@ _OWN_PIPES = {
     _O.TENSOR: Pipe.TENSOR,
 }
 NO_PROFILE = np.zeros((0, PROFILE_COLUMNS), np.int64)
+_Prefetching = tuple[NDArray[np.void], NDArray[np.void], NDArray[np.int64]]  # see engine.run_launch
+_NO_PREFETCHER = np.zeros((0, 0), records.HELD), np.zeros(0, REQUEST), np.zeros(0, np.int64)
 
 
 def pipe_use(point: GpuParameters, operation: Operation) -> tuple[Pipe, float]:
@@ -81,7 +83,6 @@ def _lines(buffer: Buffer) -> tuple[int, int]:
 def _configure(gpu: Any, point: GpuParameters, part: Part) -> None:
     same = "schedulers shared_latency l1_latency l2_latency dram_latency sub_cores barrier_latency"
     settings = {name: getattr(point, name) for name in same.split()} | {
-        "mode": _MODES.index(point.prefetch),
         "perfect": point.perfect_memory,
         "greedy": point.scheduler == "gto",
         "stages": point.pipeline_stages,
@@ -105,7 +106,6 @@ def _configure(gpu: Any, point: GpuParameters, part: Part) -> None:
         "chunks_per_row": point.dram_row_size // (CHUNK_LINES * LINE),
         "burst_bytes": point.dram_width * point.dram_burst,
         "packs": point.dram_packs_reads,
-        "row_limit": point.prefetch_row_limit,
         "dram_ratio": point.dram_clock / point.clock,
         "load": round(ONE * part.load),
         "store_load": round(ONE * part.load * part.stores),
@@ -113,6 +113,7 @@ def _configure(gpu: Any, point: GpuParameters, part: Part) -> None:
     }
     for name, value in settings.items():
         gpu[name] = value
+    fitting.fit(gpu["prefetcher"], point)
     for index, (each, share) in enumerate(part.shares[: records.MAX_FOOTPRINTS]):
         fields = each.writes, round(ONE * share * part.stores**each.writes), ONE // 2, each.is_swept
         gpu["footprints"][index] = *_lines(each.buffer), *fields
@@ -151,6 +152,7 @@ class Machine:
         )
         dram.reset(self.controllers["channel"], timing)
         self._lay_out_tags(part.load)
+        self._debts: dict[tuple[str, int], NDArray[np.int16]] = {}
 
     def _lay_out_tags(self, load: float) -> None:
         """One array holds each core's caches, then the slices of L2, then the prefetch buffers."""
@@ -163,7 +165,8 @@ class Machine:
         gpu["l1"]["index"] = records.Index[point.l1_index.upper()]
         gpu["l1"]["sectored"] = point.l1_sectored
         l2_at = cores * each
-        buffers_at = l2_at + len(self.slices) * l2.lines
+        gpu["prefetcher"]["spare_at"] = spare_at = l2_at + len(self.slices) * l2.lines
+        buffers_at = spare_at + len(self.slices) * records.SPARE_TAGS
         _describe(gpu["l2"], l2, l2_at, point.l2_mshrs, point.l2_mshr_merge)
         _describe(gpu["buffer"], shape.buffer, buffers_at)
         self.cores["tags_at"] = each * np.arange(cores)
@@ -171,14 +174,24 @@ class Machine:
         self.tags = np.zeros(buffers_at + cores * shape.buffer.lines, tags.TAG)
         valid = self.tags["valid"]
         self._l1_valid = valid[:l2_at].reshape(cores, each)[:, : shape.l1.lines]
-        self._buffers_valid = valid[buffers_at:]
+        self._buffers = self.tags[buffers_at:]
 
-    def _set_table(self, rows: Sequence[Row]) -> None:
-        for entry, row in zip(self.gpu["table"], rows, strict=False):
-            start = np.array([0, 0, 0, row.base - GLOBAL_BASE])
-            entry["size"] = row.element_size
-            entry["low"] = start + row.element_size * np.array(row.minimum)
-            entry["high"] = start + row.element_size * np.array(row.maximum)
+    def _set_prefetcher(self, launch: Launch, rows: Sequence[Row]) -> _Prefetching:
+        """Empty its buffers. The driver gives a kernel's rows the debts of its last launch."""
+        state, own, lines = (
+            self.gpu["launch"],
+            self.cores["prefetcher"],
+            int(self.gpu["data_lines"]),
+        )
+        state["prefetcher"] = kind = fitting.kind(self.point, len(rows))
+        if not kind:
+            return _NO_PREFETCHER
+        state["rows"], state["taken"] = len(rows), 0
+        self._buffers["valid"] = self._buffers["pending"] = own["strides"]["used_at"] = 0
+        own["wishes"]["popped"] = own["wishes"]["pushed"]
+        own["debts"] = self._debts.get((launch.symbol, len(rows)), 0)
+        held = np.zeros((lines, state["cores"]), records.HELD)
+        return held, *requests(tuple(rows), launch.grid, Generator.of(self.point), lines)
 
     def _counts(self) -> dict[str, int]:
         counts = dict(zip(records.COUNTS.names or (), self.gpu["counts"].item(), strict=True))
@@ -204,22 +217,22 @@ class Machine:
         """Run that many of a launch's blocks."""
         point, program, state = self.point, self.program, self.gpu["launch"]
         state["cores"] = cores = min(len(self.cores), blocks)
-        self._l1_valid[:cores] = self._buffers_valid[:] = 0
+        self._l1_valid[:cores] = 0
         self.gpu["l1"]["sets"] = l1_sets(point, launch)
         state["blocks"] = state["unfinished"] = blocks
         state["traced"] = len(launch.sample.numbers) if launch.sample else blocks
         state["grid_x"], state["grid_y"], _ = launch.grid
         state["warps_per_block"], state["first_warp"] = launch.warps_per_block, launch.first_warp
         state["resident_limit"], state["dispatched"] = concurrent_blocks(point, launch), 0
-        state["rows"] = len(rows)
-        self._set_table(rows)
-        held = np.zeros((program.data_lines if rows else 0, point.cores), np.uint8)
+        prefetching = self._set_prefetcher(launch, rows)
         times = np.zeros(blocks * timed, records.BLOCK_TIMES)
         start, before = int(self.gpu["now"]), self._counts()
         engine.run_launch(
-            *(self.gpus, self.cores, self.slices, self.controllers, self.tags, held),
+            *(self.gpus, self.cores, self.slices, self.controllers, self.tags, *prefetching),
             *(program.steps, program.transactions, program.starts, times, profile),
         )
+        if rows:
+            self._debts[launch.symbol, len(rows)] = self.cores["prefetcher"]["debts"].copy()
         counts = {name: count - before[name] for name, count in self._counts().items()}
         return Run(int(self.gpu["now"]) - start, counts, times)
 
@@ -230,6 +243,6 @@ def warm_up() -> None:
     cores, slices = np.zeros(0, records.CORE), np.zeros(0, records.SLICE)
     parts = cores, slices, np.zeros(0, records.CONTROLLER)
     streams = np.frombuffer(b"", STEP), np.frombuffer(b"", TRANSACTION), np.zeros(0, START)
-    held, times = np.zeros((0, 0), np.uint8), np.zeros(0, records.BLOCK_TIMES)
-    engine.run_launch(gpus, *parts, array, held, *streams, times, NO_PROFILE)
+    times = np.zeros(0, records.BLOCK_TIMES)
+    engine.run_launch(gpus, *parts, array, *_NO_PREFETCHER, *streams, times, NO_PROFILE)
     engine.warm_l2(gpus, slices, array, 1, 0)

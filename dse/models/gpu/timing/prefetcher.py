@@ -1,82 +1,103 @@
-"""The prefetch controller: a block's ranges at dispatch, their requests, and its release."""
+"""The one interface between a core and whichever prefetcher it has.
 
-from dse.models.gpu.parameters import MAX_BLOCKS
-from dse.models.gpu.timing import buffer, crossbar, partition
-from dse.models.gpu.timing.crossbar import Purpose
-from dse.models.gpu.timing.records import Held, Mode
-from dse.models.jit import Record, Records, step
+A prefetcher may choose the core's next block (`admit`), sees each load (`loaded`), and has a turn
+in each `cycle`. Whatever it asks for `arrive`s in the buffer, which can `serve` an access.
+"""
+
+from dse.models.gpu.timing import buffer, warps
+from dse.models.gpu.timing.caches import Outcome
+from dse.models.gpu.timing.prefetchers import blocks, next_line, paths, stride, wishes
+from dse.models.gpu.timing.records import Kind, Scope
+from dse.models.jit import Record, Records, inlined, step
 from dse.models.memory import fifo
-from dse.models.simt.ptx.operations import LINE
-
-_WHOLE_LINE = 15
 
 
 @step
-def has_room(gpu: Record, core: Record) -> bool:
-    """Whether the controller can take another block. An S-Machine's blocks may run far ahead."""
-    return bool(fifo.length(core.ranges) + gpu.launch.rows <= len(core.ranges.ring))
+def admit(
+    gpu: Record,
+    core: Record,
+    cores: Records,
+    array: Records,
+    held: Records,
+    requests: Records,
+    firsts: Records,
+) -> int:
+    """The block that the core is to start, or NONE if it has to wait."""
+    if gpu.launch.prefetcher == Kind.BLOCKS:
+        return blocks.admit(gpu, core, cores, array, held, requests, firsts)
+    return int(gpu.launch.dispatched)
+
+
+@inlined
+def loaded(gpu: Record, core: Record, access: Record, is_new: bool) -> None:
+    """`is_new`: it missed, or was the first to read a prefetched line."""
+    if gpu.launch.prefetcher == Kind.NEXT_LINE:
+        next_line.loaded(gpu, core, access, is_new)
+    elif gpu.launch.prefetcher == Kind.STRIDE:
+        stride.loaded(gpu, core, access, is_new)
+
+
+@inlined
+def cycle(
+    gpu: Record,
+    core: Record,
+    slices: Records,
+    controllers: Records,
+    array: Records,
+    held: Records,
+    requests: Records,
+    firsts: Records,
+) -> None:
+    if gpu.launch.prefetcher == Kind.BLOCKS:
+        blocks.cycle(gpu, core, slices, array, held, requests, firsts)
+    elif fifo.length(core.prefetcher.wishes):
+        wishes.cycle(gpu, core, slices, array, held)
+    if fifo.length(core.prefetcher.passing):
+        paths.pass_l2(gpu, core, slices, controllers, array)
 
 
 @step
-def begin(gpu: Record, core: Record, slot: int, array: Records, held: Records) -> None:
-    """Work out the block's range in each row of the table, and start to fetch them."""
-    block, launch = core.blocks[slot], gpu.launch
-    x, y = block.number % launch.grid_x, block.number // launch.grid_x % launch.grid_y
-    z = block.number // (launch.grid_x * launch.grid_y)
-    state = Held.AWAITED.value if gpu.mode == Mode.REAL else Held.UNREAD.value
-    for index in range(launch.rows):
-        row = gpu.table[index]
-        low = row.low[0] * x + row.low[1] * y + row.low[2] * z + row.low[3]
-        high = row.high[0] * x + row.high[1] * y + row.high[2] * z + row.high[3]
-        first, last = max(low // LINE, 0), min((high + row.size - 1) // LINE, gpu.data_lines - 1)
-        if high <= low or high - low > gpu.row_limit or first > last:
-            continue
-        for line in range(first, last + 1):
-            buffer.place(gpu, array, held, core.number, line, state)
-        if gpu.mode != Mode.IDEAL:
-            pending = fifo.push(core.ranges)
-            pending.line, pending.last, pending.block = first, last, slot
-            launch.unfinished += last + 1 - first
-            gpu.counts.prefetch_requests += last + 1 - first
-        if gpu.mode == Mode.REAL:
-            block.awaited += last + 1 - first
+def arrive(
+    gpu: Record,
+    core: Record,
+    ticket: int,
+    array: Records,
+    held: Records,
+    steps: Records,
+    times: Records,
+) -> None:
+    line, sectors, stream = paths.contents(ticket)
+    core.prefetcher.in_flight -= 1
+    buffer.fill(gpu, core, array, held[line, core.number], line, sectors, steps)
+    if gpu.prefetcher.holds_block:
+        blocks.arrived(gpu, core, stream, times)
 
 
 @step
-def send(gpu: Record, core: Record, slices: Records) -> None:
-    """Put a core's next request straight into its slice, ahead of the crossbar's."""
-    pending = fifo.head(core.ranges)
-    number = crossbar.slice_of(gpu, pending.line)
-    target = slices[number]
-    if not partition.can_accept(gpu, target):
-        return
-    gpu.slice_requests[number] += 1
-    packet = partition.accept(gpu, target)
-    ticket = pending.line * MAX_BLOCKS + pending.block
-    packet.reply = crossbar.reply_word(core.number, Purpose.PREFETCH.value, _WHOLE_LINE, ticket)
-    packet.line, packet.sectors, packet.reads, packet.writes = (
-        pending.line,
-        _WHOLE_LINE,
-        True,
-        False,
-    )
-    core.ranges.popped += pending.line == pending.last
-    pending.line += 1
+def _is_anywhere(held: Records, access: Record) -> bool:
+    found = False
+    for core in range(held.shape[1]):
+        found |= not access.sectors & ~held[access.line, core].valid
+    return found
 
 
 @step
-def arrive(gpu: Record, core: Record, ticket: int, held: Records, times: Records) -> None:
-    """A line has come. With its last one, an R-Machine's block starts."""
-    if gpu.mode != Mode.REAL:
-        return
-    line, block = ticket // MAX_BLOCKS, core.blocks[ticket % MAX_BLOCKS]
-    if held[line, core.number] == Held.AWAITED:
-        held[line, core.number] = Held.UNREAD
-    block.awaited -= 1
-    if block.awaited == 0:
-        core.awaits_prefetch &= ~block.warps
-        core.ready |= core.parked & block.warps
-        core.parked &= ~block.warps
-        gpu.counts.block_wait += gpu.now - block.dispatched_at
-        if len(times):
-            times[block.number].started = gpu.now
+def serve(
+    gpu: Record, core: Record, array: Records, held: Records, requests: Records, access: Record
+) -> Outcome:
+    """MISS if the access is left to L1. Only the authors' buffer takes a store."""
+    scope, line = gpu.prefetcher.scope, access.line
+    if line >= gpu.data_lines or (access.writes and not gpu.prefetcher.absorbs_stores):
+        return Outcome.MISS
+    slot = core.warps[warps.warp_of(access.ticket)].block
+    if scope == Scope.BLOCK and not blocks.covers(core, slot, line, requests):
+        return Outcome.MISS
+    if not access.writes:
+        outcome = buffer.read(gpu, core, array, held, access)
+    else:
+        outcome = Outcome.MISS if access.sectors & ~held[line, core.number].valid else Outcome.HIT
+    is_free = scope == Scope.BLOCK or (scope == Scope.ANY and _is_anywhere(held, access))
+    if outcome == Outcome.MISS and is_free:
+        outcome = Outcome.HIT
+    gpu.counts.buffer_hits += outcome != Outcome.MISS and not access.writes
+    return outcome

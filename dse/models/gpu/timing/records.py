@@ -9,11 +9,11 @@ from dse.models.gpu.parameters import (
     MAX_CHANNELS,
     MAX_FLITS,
     MAX_L1_LATENCY,
-    MAX_ROWS,
     MAX_SCHEDULERS,
     MAX_SLICES,
     MAX_WARPS,
 )
+from dse.models.gpu.prefetch_parameters import MAX_ROWS, STRIDE_ENTRIES
 from dse.models.memory import dram, fifo, mshr
 from dse.models.simt.ptx.operations import BARRIERS, READY, Operation
 
@@ -21,6 +21,8 @@ WHEEL = 64  # cycles ahead for which a core lists the warps that become ready
 LONG_QUEUE = 2048  # holds what arrives during the longest latency, at one a cycle
 ONE = 1 << 12  # of the fractions that are kept as integers
 MAX_FOOTPRINTS = 64
+MAX_STREAMS = 64  # of a core: more than its blocks, with those that it takes early
+SPARE_TAGS = 32  # of a slice, for prefetches that pass L2 by
 
 
 class Pipe(IntEnum):
@@ -64,20 +66,25 @@ class Index(IntEnum):
     MIXED = auto()
 
 
-class Mode(IntEnum):
+class Kind(IntEnum):
+    """Of prefetcher."""
+
     NONE = 0
-    IDEAL = 1  # the slides' I-Machine
-    SENDING = 2  # S
-    REAL = 3  # R
+    BLOCKS = auto()
+    NEXT_LINE = auto()
+    STRIDE = auto()
 
 
-class Held(IntEnum):
-    """What a core's prefetch buffer has of a line."""
+class Path(IntEnum):
+    L2 = 0
+    CROSSBAR = auto()
+    DRAM = auto()
 
-    ABSENT = 0
-    AWAITED = 1
-    UNREAD = 2
-    READ = 3
+
+class Scope(IntEnum):
+    CORE = 0
+    BLOCK = auto()
+    ANY = auto()
 
 
 def _record(numbers: str, *others: tuple[object, ...]) -> np.dtype[np.void]:
@@ -88,7 +95,8 @@ def _record(numbers: str, *others: tuple[object, ...]) -> np.dtype[np.void]:
 
 COUNTS = _record(
     "global_loads l1_accesses l1_misses l2_accesses l2_misses "
-    "buffer_hits lines_placed lines_read prefetch_requests block_wait flits issued "
+    "buffer_hits late_hits lines_placed lines_read prefetch_requests prefetch_probes "
+    "block_wait flits issued "
     "memory_pipe_cycles fill_cycles code_reads "
     # Cycles in which a core issued nothing, summed over the cores that held a block.
     "memory_stall_cycles prefetch_stall_cycles fetch_stall_cycles pipeline_stall_cycles busy_cycles"
@@ -98,7 +106,8 @@ COUNTS = _record(
 _CACHE = _record("offset sets ways sectors sectored index mshrs merge")
 
 _LAUNCH = _record(
-    "blocks grid_x grid_y warps_per_block resident_limit first_warp rows cores "
+    "blocks grid_x grid_y warps_per_block resident_limit first_warp rows cores prefetcher "
+    "taken "  # blocks that a block prefetcher has given to a core, started or not
     "traced "  # blocks; a sample's are timed again and again
     "dispatched unfinished"  # unfinished: blocks and requests
 )
@@ -106,10 +115,16 @@ _LAUNCH = _record(
 # In a sample: the share of a buffer's misses that no other core has had first, in ONEs.
 _FOOTPRINT = _record("first end writes share credit is_swept")
 
+# See fitting.py.
+_PREFETCHER = _record(
+    "sends is_instant holds_block loads_wait keeps_awaited paces most_pinned sectored merges ahead "
+    "throttles hashes path in_flight degree is_short absorbs_stores scope spare_at",
+)
+
 GPU = _record(
-    "now mode perfect greedy schedulers shared_latency l1_latency l2_latency dram_latency "
+    "now perfect greedy schedulers shared_latency l1_latency l2_latency dram_latency "
     "flit_bytes crossbar_latency crossbar_flits channels slices_per_channel banks_per_slice "
-    "chunks_per_row burst_bytes packs data_lines row_limit buffer_clock "
+    "chunks_per_row burst_bytes packs data_lines buffer_clock "
     "sub_cores stages barrier_latency bank_interval memory_interval lookups code_shift code_ahead "
     "hashes partitions far_latency "
     "block_latency awaits_stores "
@@ -132,8 +147,7 @@ GPU = _record(
     ("latency", np.int64, (len(Operation),)),
     ("occupancy", np.int64, (len(Operation),)),  # of its kind of pipe, in issue.TICKS
     ("scheduler_warps", np.int64, (MAX_SCHEDULERS,)),
-    # The prefetch table, in bytes from the first buffer: x, y and z coefficients, then the offset.
-    ("table", _record("size", ("low", np.int64, (4,)), ("high", np.int64, (4,))), (MAX_ROWS,)),
+    ("prefetcher", _PREFETCHER),
 )
 
 # A request or a reply. `reply` is crossbar.reply_word; `to` is a slice or a core.
@@ -159,10 +173,26 @@ _WARP = _record(
     ("awaited", np.uint8, (READY + 1,)),  # the transactions that have yet to
 )
 _BARRIER = _record("waiting arrived expected")
-_BLOCK = _record("number warps live awaited dispatched_at", ("barriers", _BARRIER, (BARRIERS,)))
+_BLOCK = _record("number warps live dispatched_at", ("barriers", _BARRIER, (BARRIERS,)))
 _INSTRUCTION = _record("at warp slot operation transaction count cycles unit code")
-_ACCESS = _record("at ticket line sectors whole writes code")
-_RANGE = _record("line last block")
+_ACCESS = _record("at ticket line sectors whole writes code is_last")
+
+# What a core's prefetch buffer has of a line: three masks of sectors, and the stream that pins it.
+HELD = np.dtype([(name, np.uint8) for name in ("valid", "pending", "unread", "owner", "flags")])
+_STREAM = _record("block slot first next end pinned awaited")
+_STRIDE = _record("code line stride used_at is_steady is_under_way")
+_CORES_PREFETCHER = _record(
+    "in_flight pinned slots "
+    # Masks of streams: in use, of a block yet to start, with requests left, and waiting for a way.
+    "open upcoming eager stuck",
+    ("stream_of", np.int64, (MAX_BLOCKS,)),
+    ("debts", np.int16, (MAX_ROWS,)),
+    ("streams", _STREAM, (MAX_STREAMS,)),
+    ("backlog", fifo.of(_record("next left stream"), 4 * MAX_ROWS)),
+    ("passing", fifo.of(PACKET, 256)),
+    ("wishes", fifo.of(_record("line sectors"), 32)),
+    ("strides", _STRIDE, (MAX_WARPS, STRIDE_ENTRIES)),
+)
 
 CORE = _record(
     "number tags_at resident used_slots "
@@ -181,8 +211,8 @@ CORE = _record(
     ("l1_queue", fifo.of(_ACCESS, MAX_L1_LATENCY)),
     ("inbox", PORT),
     ("outbox", PORT),
-    ("ranges", fifo.of(_RANGE, 4 * MAX_ROWS)),
     ("mshrs", mshr.MSHRS),
+    ("prefetcher", _CORES_PREFETCHER),
 )
 
 _FILL = _record("at ticket")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from dse.models.gpu.analyser.rows import Row
+from dse.models.gpu.analyser.table import Row
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.gpu.timing import sharing
 from dse.models.gpu.timing.extrapolation import extrapolate

@@ -15,6 +15,11 @@ def ticket(warp: int, slot: int) -> int:
     return warp * _SLOTS + slot
 
 
+@step
+def warp_of(waiter: int) -> int:
+    return waiter // _SLOTS
+
+
 @inlined
 def wake_at(core: Record, number: int, time: int, now: int) -> None:
     """List the warp as ready at `time`. One that is due beyond the wheel is looked at again."""
