@@ -63,7 +63,12 @@ UNSEEN_RODINIA = {
 POLYBENCH_SIZES = {  # corr and covar take too long at their least size
     **dict.fromkeys(("2mm", "3mm", "gemm", "syrk", "syr2k", "lu"), 96),
     **dict.fromkeys(("bicg", "mvt", "gesummv", "gemver", "fdtd-2d", "jacobi2d"), 256),
-    "atax": 512, "2dconv": 512, "3dconv": 64, "adi": 256, "jacobi1d": 65536, "gramschm": 64,
+    "atax": 512,
+    "2dconv": 512,
+    "3dconv": 64,
+    "adi": 256,
+    "jacobi1d": 65536,
+    "gramschm": 64,
 }
 
 THEIRS = {
