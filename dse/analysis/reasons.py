@@ -107,7 +107,8 @@ class Adviser(Narrator):
         if best != anchor and (cost := tables.cheapest):
             yield (
                 f"{len(tables.near):,} designs are within {share} of {knee if is_front else top}."
-                f" Of those it has the least {self.label(cost)}: {self.against(best, anchor, cost)}"
+                f" Of those that save more than they lose, it has the least {self.label(cost)}:"
+                f" {self.against(best, anchor, cost)}"
                 f" against the {'knee' if is_front else 'best'}'s {self.value(anchor, cost)}."
             )
         elif count == 1:
@@ -123,7 +124,8 @@ class Adviser(Narrator):
             )
             if others > 0 and tables.cheapest:
                 cost = self.label(tables.cheapest)
-                yield f"{_others(others)} within {share} of it, but none has less {cost}."
+                but = f"but none saves more in {cost} than it loses"
+                yield f"{_others(others)} within {share} of it, {but}."
             elif others > 0 and len(self.objectives) == 1:
                 yield (
                     f"{_others(others)} within {share} of it. To get the cheapest of them,"

@@ -55,6 +55,9 @@ def _cheapest(near: np.ndarray, anchor: int, prices: np.ndarray, costs: np.ndarr
     """Of the rows `near`. A tie goes to `anchor`, or else to the best in the objectives' order."""
     if np.isnan(prices[anchor]):
         return anchor
+    # A design must save a larger share than it gives up: 1% of speed is not sold for 0.1% of area.
+    saving = (prices[anchor] - prices[near]) / max(abs(prices[anchor]), 1e-30)
+    near = near[within(costs[near], costs[anchor], saving[:, None])]
     least = np.nanmin(prices[near])
     tied = near[prices[near] <= least + _ROUNDING * abs(least)]
     return anchor if anchor in tied else int(tied[np.lexsort(costs[tied].T[::-1])[0]])

@@ -37,7 +37,7 @@ def install_common() -> None:
     descriptor, name = tempfile.mkstemp(".ttf", "dse-")
     atexit.register(Path(name).unlink, missing_ok=True)
     with os.fdopen(descriptor, "wb") as file:
-        file.write(_subset(_COMMON, None))
+        file.write(keep("common font", lambda: _subset(_COMMON, None)))
     fontManager.ttflist.append(FontEntry(fname=name, name=COMMON, size="scalable"))
 
 

@@ -50,6 +50,11 @@ def test_the_cheapest_design_within_the_tolerance_is_chosen(advice):
     assert "size = 4 KiB and" in advice("recommend: {tolerance: 3%}")["Answer"]
 
 
+def test_little_cost_is_not_saved_at_a_larger_loss(advice):
+    text = STUDY.replace("kind: [fast, slow]", "args.rest: [100000000]")
+    assert "size = 256 KiB" in advice("recommend: {cheapest: area}", text)["Answer"]
+
+
 def test_with_no_cost_the_best_is_chosen_and_the_key_is_named(advice):
     said = advice()
     assert "size = 256 KiB" in said["Answer"] and "recommend.cheapest" in said["Why"]

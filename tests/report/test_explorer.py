@@ -45,6 +45,8 @@ def plotted(page):
 
 def cheapest_near_best(rows):
     near = rows[rows["delay"] <= 1.1 * rows["delay"].min()]
+    best = rows.loc[rows["delay"].idxmin()]
+    near = near[1 - near["size"] / best["size"] >= near["delay"] / best["delay"] - 1]
     return rows.loc[near["size"].idxmin()]
 
 

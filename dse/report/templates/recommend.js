@@ -33,8 +33,10 @@ function recommend(designs, tolerance) {
   const front = paretoFront(designs);
   if (!front.length) return { front };
   const anchor = knee(front);
-  const limits = anchor.costs.map((cost) => cost + (tolerance + ROUNDING) * Math.abs(cost));
-  const near = designs.filter((design) => design.costs.every((cost, index) => cost <= limits[index]));
+  const within = (design, share) =>
+    anchor.costs.every((cost, index) => design.costs[index] <= cost + (share + ROUNDING) * Math.abs(cost));
+  const saving = (design) => (anchor.price - design.price) / Math.max(Math.abs(anchor.price), 1e-30);
+  const near = designs.filter((design) => within(design, tolerance) && within(design, saving(design)));
   const least = Math.min(...near.map((design) => design.price).filter(Number.isFinite));
   const tied = near.filter((design) => design.price <= least + ROUNDING * Math.abs(least));
   const stays = Number.isNaN(anchor.price) || tied.includes(anchor);
