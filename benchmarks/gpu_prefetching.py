@@ -40,7 +40,6 @@ NAMED_KERNELS = {
     "neural": ("ispass", "NN/NN_kernel.cu"),
     "walsh": ("samples", "Samples/*/fastWalshTransform/fastWalshTransform.cu"),
     "histogram": ("samples", "Samples/*/histogram/histogram64.cu"),
-    "reduction": ("samples", "Samples/*/reduction/reduction_kernel.cu"),
     "matrix_add": ("authors", "kernelanalyzer/kernel_mma.cu"),
     "sobel": ("authors", "kernelanalyzer/kernel_eds.cu"),
 }

@@ -53,15 +53,6 @@ def histogram(gpu, source, blocks=120):
     module.launch("mergeHistogram64Kernel", grid=64, block=256, args=(total, partial, blocks))
 
 
-def reduction(gpu, source, n=1 << 19):
-    # Only a kernel that is not launched needs that name, which our headers lack.
-    module = gpu.compile(source, defines={"block_tile_memory": "thread_block_tile"})
-    values = floats(gpu, n)
-    for kernel, blocks in (("reduce5<float, 256>", n // 512), ("reduce6<float, 256, true>", 64)):
-        arguments = values, gpu.zeros(blocks), n
-        module.launch(kernel, grid=blocks, block=256, args=arguments, shared=1024)
-
-
 def matrix_add(gpu, source, n=512):
     arrays = [floats(gpu, n * n) for _ in range(3)]
     gpu.compile(source).launch("kernel", grid=(n // 16,) * 2, block=(16, 16), args=(*arrays, n))

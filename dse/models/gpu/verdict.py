@@ -9,7 +9,7 @@ from dse.models.detail import Chart, Detail, Finding, Table
 from dse.models.gpu.parameters import GpuParameters
 from dse.models.units import spell
 
-_ENOUGH = 0.9  # of the largest gain, for a buffer to be large enough
+_ENOUGH = 1.02  # a buffer is large enough if no other is faster by more than this
 _CLEAR = 1.05  # a smaller gain is within the model's error
 _OF_THE_WORKLOAD = ("workload", "args", "argv", "sources", "include", "nvcc_options")
 _COSTS = {"seconds_ratio": "time", "joules_ratio": "energy", "area_mm2_ratio": "area"}
@@ -65,7 +65,7 @@ def verdict(table: pd.DataFrame) -> Iterator[Detail]:
     if by_size.size().nunique() > 1:
         return  # a point failed, so the means would be of different workloads
     gains = by_size["speedup"].agg(geometric_mean) - 1
-    enough = gains.index[gains >= min(_ENOUGH * gains.max(), gains.max())][0]
+    enough = gains.index[_ENOUGH * (1 + gains) >= 1 + gains.max()][0]
     size, chosen = spell(int(enough), "B"), rows[rows["prefetch_buffer_size"] == enough]
     yield Finding(
         "Does the adaptive prefetcher pay?",
@@ -76,7 +76,7 @@ def verdict(table: pd.DataFrame) -> Iterator[Detail]:
         each = ", ".join(f"{spell(int(n), 'B')} {gain:+.1%}" for n, gain in gains.items())
         yield Finding(
             "How large a buffer",
-            f"{size} is the least that gives nine tenths of the largest gain: {each}.",
+            f"{size} is the smallest that is within 2% of the fastest: {each}.",
         )
     yield from _workloads(chosen.sort_values("speedup", ascending=False), size)
     data = {

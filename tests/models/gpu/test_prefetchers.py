@@ -2,9 +2,11 @@
 
 import random
 
+import pandas as pd
 import pytest
 
-from dse.models.detail import File
+from dse.models.detail import File, Finding
+from dse.models.gpu.verdict import verdict
 
 BLOCKS, THREADS, TRIPS = 60, 256, 16
 LINES = BLOCKS * THREADS * 4 // 128  # of an array with an element for each thread
@@ -205,3 +207,17 @@ def test_the_calls_show_a_tiles_axes_and_guards(details, workload):
     (calls,) = (each.text for each in found if isinstance(each, File))
     assert "+ 4 * k0, for k0 < 256" in calls
     assert "if 999 -256 * blockIdx.x -1 * k0 >= 0" in calls
+
+
+def test_the_verdict_names_the_smallest_buffer_that_is_nearly_the_fastest():
+    table = pd.DataFrame(
+        {
+            "name": ["x", "y"] * 3,
+            "prefetch_buffer_size": [4096, 4096, 8192, 8192, 16384, 16384],
+            "speedup": [1.1, 1.0, 1.44, 1.0, 1.46, 1.0],
+        }
+    ).assign(prefetch="adaptive", ceiling_speedup=2, coverage=1, lateness=0, bottleneck="DRAM")
+    pays, _, kernels = (each.text for each in verdict(table) if isinstance(each, Finding))
+    assert "8 KiB a core, its speed-up is +20.0%" in pays
+    assert "1 of 2 workloads gain 5% or more: x +44%. The worst is y" in kernels
+    assert not list(verdict(table.assign(cores=[1, 1, 1, 1, 2, 2])))  # no longer one GPU
