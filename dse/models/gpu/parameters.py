@@ -19,6 +19,7 @@ from dse.models.simt.ptx.operations import ARITHMETIC, LINE, WARP_WIDTH
 from dse.models.simt.target import Target
 from dse.models.simt.workload import ProgramParameters
 
+MAX_CORES = 256
 MAX_WARPS = 64
 MAX_BLOCKS = 32
 MAX_SCHEDULERS = 4
@@ -111,7 +112,7 @@ class _Machine(ProgramParameters):
     )
     awaits_stores: bool = parameter(True, help="Whether a warp ends only once L2 has its stores.")
 
-    cores: int = _count(15, 256, "Streaming multiprocessors.")
+    cores: int = _count(15, MAX_CORES, "Streaming multiprocessors.")
     clock: Hertz = parameter(700e6, ge=1e6, le=1e11, help="Of the cores, interconnect and L2.")
     threads_per_core: int = parameter(
         1536, ge=WARP_WIDTH, le=WARP_WIDTH * MAX_WARPS, help="Threads that a core holds at once."

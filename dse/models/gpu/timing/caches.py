@@ -6,7 +6,7 @@ from dse.models.gpu.timing import crossbar, warps
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import Index
 from dse.models.jit import Record, Records, count_bits, inlined, lowest_bit, step
-from dse.models.memory import controller
+from dse.models.memory import controller, tags
 from dse.models.memory.sentinels import NONE
 
 _WHOLE = 1  # the mask of a line that has no sectors
@@ -57,20 +57,20 @@ def read(
     return Outcome.MISS
 
 
-@step
+@inlined
 def write(gpu: Record, core: Record, array: Records, line: int, sectors: int, whole: int) -> bool:
     """Whether L1 had the line. A sectored one keeps what is stored, and another drops the line."""
     key, first = locate(gpu.l1, core, line, sectors)
+    index = tags.find(array, first, gpu.l1.ways, key)
+    was_present = index != NONE and array[index].valid != 0
+    if not gpu.l1.sectored:
+        if was_present:
+            array[index].valid = 0
+        return bool(was_present)
     access = controller.plan(array, core.mshrs, first, gpu.l1.ways, key, sectors, False, 0)
-    if access.tag == NONE:
-        return False
-    tag = array[access.tag]
-    was_present = access.is_present and tag.valid != 0
-    if gpu.l1.sectored:
-        controller.commit(tag, core.mshrs, access, key, False, NONE, gpu.now)
-        tag.valid |= whole
-    elif access.is_present:
-        tag.valid = 0
+    if access.tag != NONE:
+        controller.commit(array[access.tag], core.mshrs, access, key, False, NONE, gpu.now)
+        array[access.tag].valid |= whole
     return bool(was_present)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from dse.models.gpu.timing import caches, crossbar, issue, load_store, partition, prefetcher, warps
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import WHEEL, Pipe
-from dse.models.jit import Record, Records, kernel, lowest_bit, step
+from dse.models.jit import Record, Records, inlined, kernel, lowest_bit, step
 from dse.models.memory import fifo, tags
 from dse.models.memory.sentinels import NONE
 from dse.models.simt.ptx.operations import BARRIERS, LOCAL_LINE
@@ -47,17 +47,34 @@ def _start(gpu: Record, core: Record, slot: int, times: Records) -> None:
 
 
 @step
-def _note_stall(gpu: Record, core: Record) -> None:
-    """Charge a cycle with no issue to the first of these causes that holds."""
+def _note_stall(gpu: Record, core: Record, cycles: int) -> None:
+    """Charge cycles with no issue to the first of these causes that holds."""
     counts = gpu.counts
     if core.live and core.awaits_prefetch == core.live:
-        counts.prefetch_stall_cycles += 1
+        counts.prefetch_stall_cycles += cycles
     elif core.awaits_data or core.ready & core.wants[Pipe.MEMORY.value]:
-        counts.memory_stall_cycles += 1
+        counts.memory_stall_cycles += cycles
     elif core.awaits_code:
-        counts.fetch_stall_cycles += 1
+        counts.fetch_stall_cycles += cycles
     else:
-        counts.pipeline_stall_cycles += 1
+        counts.pipeline_stall_cycles += cycles
+
+
+@inlined
+def _can_sleep(core: Record, now: int) -> bool:
+    """Whether nothing can happen in it until a reply comes."""
+    if core.ready or core.listed_until > now or core.inbox.flits or core.outbox.flits:
+        return False
+    return not fifo.length(core.pipe) and (core.l1_blocked != 0 or not fifo.length(core.l1_queue))
+
+
+@inlined
+def _wake(gpu: Record, core: Record) -> None:
+    slept = gpu.now - gpu.asleep_since[core.number]
+    gpu.asleep_since[core.number] = 0
+    if core.resident:
+        gpu.counts.busy_cycles += slept
+        _note_stall(gpu, core, slept)
 
 
 @step
@@ -98,6 +115,8 @@ def run_launch(
     gpu = gpus[0]
     launch = gpu.launch
     first_core = first_slice = -1  # they take turns to go first, and so to win a port
+    for index in range(len(cores)):
+        gpu.asleep_since[index] = 0
     while launch.unfinished or _is_draining(gpu):
         gpu.now += 1
         now = gpu.now
@@ -105,7 +124,10 @@ def run_launch(
         first_slice = _next(first_slice, len(slices))
         index = first_core  # used unsigned, which spares Numba's test for counting from the end
         for _ in range(launch.cores):
-            core, index = cores[np.uint32(index)], _next(index, launch.cores)
+            number, index = np.uint32(index), _next(index, launch.cores)
+            if gpu.asleep_since[number]:
+                continue
+            core = cores[number]
             if crossbar.has_arrived(core.inbox, now):
                 purpose, ticket = crossbar.purpose_and_ticket(crossbar.take(core.inbox).reply)
                 launch.unfinished -= 1
@@ -137,11 +159,13 @@ def run_launch(
                 if not (
                     core.ready and issue.run_schedulers(gpu, core, array, steps, times, profile)
                 ):
-                    _note_stall(gpu, core)
+                    _note_stall(gpu, core, 1)
             if launch.dispatched < launch.blocks and core.resident < launch.resident_limit:
                 block = prefetcher.admit(gpu, core, cores, array, held, requests, firsts)
                 if block != NONE:
                     _start(gpu, core, _dispatch(gpu, core, block, starts), times)
+            elif not launch.prefetcher and _can_sleep(core, now):
+                gpu.asleep_since[number] = now
             if launch.prefetcher:
                 prefetcher.cycle(gpu, core, slices, controllers, array, held, requests, firsts)
         index = first_slice
@@ -152,8 +176,11 @@ def run_launch(
             part = slices[number]
             partition.run_slice(gpu, part, controllers[np.uint32(part.channel)], array)
             if part.outbox.flits and part.outbox.free_at <= now:
-                inbox = cores[fifo.head(part.outbox.queue).to].inbox
-                gpu.slice_requests[number] -= crossbar.transfer(gpu, part.outbox, inbox, now)
+                core = cores[np.uint32(fifo.head(part.outbox.queue).to)]
+                if crossbar.transfer(gpu, part.outbox, core.inbox, now):
+                    gpu.slice_requests[number] -= 1
+                    if gpu.asleep_since[core.number]:
+                        _wake(gpu, core)
         for index in range(len(controllers)):
             if gpu.channel_is_busy[index]:
                 gpu.channel_is_busy[index] = partition.run_channel(gpu, controllers[index], slices)

@@ -27,6 +27,7 @@ def wake_at(core: Record, number: int, time: int, now: int) -> None:
         core.ready |= 1 << number
     else:
         core.wheel[min(time, now + WHEEL - 1) & (WHEEL - 1)] |= 1 << number
+        core.listed_until = max(core.listed_until, time)
 
 
 @inlined
