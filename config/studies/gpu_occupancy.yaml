@@ -12,6 +12,6 @@ sweep:
     - ../workloads/gpu/reduction.py
   blocks_per_core: [1, 2, 4, 8]
   prefetch: [I, S, R, adaptive]
-across: {workload: geomean}
+across: {workload: geomean, blocks_per_core: geomean}
 objectives: {speedup: max}
 plots: [{x: blocks_per_core, y: speedup, hue: prefetch}]
