@@ -101,7 +101,7 @@ class Workload:
         )
         compilers = dict.fromkeys(summary.modules[each.module].compiler for each in launches)
         return {
-            "compiled_by": "; ".join(compilers),
+            "compiled_by": ". Other kernels: ".join(compilers),
             "sampled": min(traced / sum(each.warp_instructions for each in launches), 1),
             "outputs_whole": summary.outputs_whole,
         }

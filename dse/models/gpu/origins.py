@@ -10,8 +10,8 @@ _LONG = 20_000_000  # warp instructions, which take some seconds to time
 
 
 def origins(table: pd.DataFrame) -> Iterator[Finding]:
-    compilers = "; ".join(table["compiled_by"].unique())
-    yield Finding("Compiler", f"The kernels were compiled by {compilers}.")
+    compilers = (f"{words}." for words in table["compiled_by"].unique())
+    yield Finding("Compiled by", " Other points: ".join(compilers))
     sampled = table[table["sampled"] < 1]
     if len(sampled):
         partial = (~sampled["outputs_whole"].astype(bool)).sum()
