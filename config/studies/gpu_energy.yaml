@@ -16,7 +16,6 @@ sweep:
   blocks_per_core: [1, 8]
 baseline: {prefetch: none}
 across: {workload: geomean}
-objectives: {joules_ratio: min}
 regress: []
 plots:
   - {kind: bar, x: workload, y: joules_ratio, hue: blocks_per_core}

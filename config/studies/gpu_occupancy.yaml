@@ -4,6 +4,7 @@ description: >-
   early requests help; the R-Machine spends most of that gain on waiting for them. The
   adaptive prefetcher fetches for the next block meanwhile.
 model: gpu
+set: {prefetch_buffer_size: 16 KiB}
 sweep:
   workload:
     - ../workloads/gpu/backprop.py

@@ -24,4 +24,3 @@ points:
   - {launch_constants: true, bounded_induction: false}
   - {launch_constants: true, bounded_induction: true}
 across: {workload: mean}
-objectives: {predictable: max}

@@ -1,7 +1,8 @@
 title: Radar occupancy against global bandwidth
 description: >-
-  The GMTI pipeline on the R-Stream poster's example machine. The poster's axis runs from 0.025 to
-  0.150 words a peak flop. This one goes lower, since a fully fused pipeline needs only 0.005.
+  A radar pipeline, GMTI, on the machine that R-Stream's authors give as their example. Their own
+  sweep runs from 0.025 to 0.150 words a peak flop. This one goes lower, since a fully fused
+  pipeline needs only 0.005.
 model: mapper
 set: {program: ../workloads/mapper/gmti.c, machine: example}
 sweep:

@@ -1,8 +1,8 @@
 title: Radar occupancy against local memory
 description: >-
-  The GMTI pipeline on the R-Stream poster's example machine. More memory lets more stages fuse, so
-  that their data stays on the chip. The poster's axis starts at 8K words (32 KiB), where all five
-  large stages already fit together.
+  A radar pipeline, GMTI, on the machine that R-Stream's authors give as their example. More memory
+  lets more stages fuse, so that their data stays on the chip. Their own sweep starts at 8K words
+  (32 KiB), where all five large stages already fit together.
 model: mapper
 set: {program: ../workloads/mapper/gmti.c, machine: example}
 sweep:

@@ -34,17 +34,19 @@ class Gpu(Model[GpuParameters]):
     presets = Path(__file__).parent / "machines"
     default_machine = "gtx480"
     accuracy = (
-        "Against GPGPU-Sim 4.0's GTX480, cycles are off by 3.5% on average over 49 runs of 8"
-        " kernels, and by 5.8% (at worst 35%) on 13 kernels that played no part in its making."
+        "Against times measured on an A100, an RTX A4000 and an RTX 2080 Ti, on tunings that played"
+        " no part in its making, it is off by 11 to 13% on average. That takes each card's real"
+        " clock: one A100 table was measured at its idle clock, and is 45% off at the preset's."
+        " Against GPGPU-Sim 4.0's GTX480, cycles are off by 2.7% on 13 such kernels."
         f" {COST_ACCURACY}"
     )
     limits = (
         "The prefetcher has no reference to be checked against; the GPU under it has.",
-        "Instructions are estimated from clang's code, and registers too unless they are given.",
-        "Registers never spill, private arrays stay on chip, and textures are plain loads.",
-        "Launches run one after another, with no launch overhead and no time for copies.",
+        "Half precision, tensor cores and asynchronous copies are checked against no measurement.",
+        "A current GPU's instructions are a model of what ptxas makes, and textures plain loads.",
+        "Launches run one after another, with no time for copies or for the host.",
     )
-    errors = COST_ERRORS | dict.fromkeys(["cycles", "seconds", "ipc", "speedup"], 0.058)
+    errors = COST_ERRORS | dict.fromkeys(["cycles", "seconds", "ipc"], 0.12) | {"speedup": 0.027}
     bounds = (
         Bound("no memory has zero latency", perfect_memory=True),
         Bound("the I- and S-Machines get their data without waiting for it", prefetch=("I", "S")),

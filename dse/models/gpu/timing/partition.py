@@ -12,14 +12,19 @@ from dse.models.simt.ptx.operations import CODE_LINE, LINE, LOCAL_LINE, SECTOR
 
 _TAG_QUEUE = 60  # sectors waiting at the tags, beyond which a slice takes no request
 _REPLY_QUEUE = 64  # flits, on top of the crossbar's own buffer
-_MISS_QUEUE = 240  # bursts on their way to a channel's scheduler
+MISS_QUEUE = 240  # bursts on their way to a channel's scheduler
 _COPY = 1 << 40  # in a tag's line: the other partition's copy of it
-_FAR = 16  # in a fill's ticket, between its tag and its sectors
+_FAR, _TAG_SHIFT = 16, 5  # a fill's ticket has its sectors, then this bit, then its tag
 _HOME_LINES = 32  # partitions take turns every 4 KiB
 _OTHER_BANK, _OTHER_ROWS = 5, 1 << 24  # from one core's requests to the next's
 # Cores do not keep in step, so a sample's may get this many lines ahead of the others' traffic.
 _LEAD = 256
 _IDLE_QUEUE = 64  # bursts; with fewer, a channel takes those of the other cores
+
+
+@inlined
+def fill_ticket(tag: int, sectors: int) -> int:
+    return tag << _TAG_SHIFT | sectors
 
 
 @step
@@ -59,7 +64,7 @@ def _footprint_of(gpu: Record, line: int, writes: bool) -> int:
 
 
 @step
-def _to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: int) -> None:
+def to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: int) -> None:
     """Send a read, or a write, which has no ticket, on its way to the channel.
 
     In a sample, the cores that are not simulated will echo it. If they also use the rest of its
@@ -107,7 +112,7 @@ def _from_home(
         if index == NONE:
             return sectors
         if array[index].dirty:
-            _to_dram(gpu, controller, array[index].line, i64(array[index].dirty), NONE)
+            to_dram(gpu, controller, array[index].line, i64(array[index].dirty), NONE)
         tags.claim(array[index], line, gpu.now)
     tag = array[index]
     lacked = sectors & ~i64(tag.valid)
@@ -124,7 +129,7 @@ def _write(
     if gpu.is_sample and line < LOCAL_LINE:  # too short to fill L2, so it writes back at once
         new = sectors & ~i64(tag.valid)
         if new and _is_first(gpu, line, True):
-            _to_dram(gpu, controller, line, new, NONE)
+            to_dram(gpu, controller, line, new, NONE)
         tag.valid |= sectors
     else:
         tag.dirty |= sectors
@@ -148,7 +153,7 @@ def _look_up(gpu: Record, part: Record, controller: Record, array: Records, pack
         return False
     tag = array[access.tag]
     if tag.dirty and not access.is_present:
-        _to_dram(gpu, controller, tag.line, i64(tag.dirty), NONE)
+        to_dram(gpu, controller, tag.line, i64(tag.dirty), NONE)
     is_held = fetched > 0 and gpu.is_sample != 0 and not _is_first(gpu, line, False)
     if is_held and not is_far:
         cache.commit(tag, part.mshrs, access, key, False, NONE, gpu.now)
@@ -161,11 +166,11 @@ def _look_up(gpu: Record, part: Record, controller: Record, array: Records, pack
         _write(gpu, controller, array, first, tag, packet)
     if fetched:
         part.awaited_sectors += fetched
-        ticket = access.tag << 5 | _FAR * is_far | missing
+        ticket = fill_ticket(access.tag, missing) | _FAR * is_far
         missing = _from_home(gpu, controller, array, first, line, missing) if is_far else missing
         missing *= not is_held
         if missing:
-            _to_dram(gpu, controller, line, missing, ticket)
+            to_dram(gpu, controller, line, missing, ticket)
         else:
             fill = fifo.push(part.fills[1])
             fill.at, fill.ticket = gpu.now + gpu.far_latency, ticket
@@ -182,11 +187,11 @@ def _pass_through(gpu: Record, part: Record, controller: Record, packet: Record)
         if part.awaited_sectors >= gpu.l2.mshrs:
             return False
         part.awaited_sectors += 1
-        _to_dram(gpu, controller, line, sectors, packet.reply)
+        to_dram(gpu, controller, line, sectors, packet.reply)
     else:
         crossbar.answer(gpu, part.outbox, packet.reply)
     if packet.writes:
-        _to_dram(gpu, controller, line, sectors, NONE)
+        to_dram(gpu, controller, line, sectors, NONE)
     return True
 
 
@@ -197,7 +202,7 @@ def _fill(gpu: Record, part: Record, array: Records, ticket: int) -> None:
         part.awaited_sectors -= 1
         crossbar.answer(gpu, part.outbox, ticket)
         return
-    tag, sectors = array[ticket >> 5], ticket & 15
+    tag, sectors = array[ticket >> _TAG_SHIFT], ticket & 15
     part.awaited_sectors -= count_bits(sectors)
     reply = cache.fill(tag, part.mshrs, sectors)
     while reply != NONE:
@@ -231,7 +236,7 @@ def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> 
         if (
             max(packet.at, part.free_at // ONE) <= now
             and not backed_up
-            and controller.bursts < _MISS_QUEUE
+            and controller.bursts < MISS_QUEUE
         ):
             if gpu.l2.sets:
                 part.blocked = not _look_up(gpu, part, controller, array, packet)
