@@ -35,7 +35,7 @@ class Gpu(Model[GpuParameters]):
     default_machine = "gtx480"
     accuracy = (
         "Against times measured on an A100, an RTX A4000 and an RTX 2080 Ti, on tunings that played"
-        " no part in its making, it is off by 11 to 13% on average. That takes each card's real"
+        " no part in its making, it is off by 8 to 13% on average. That takes each card's real"
         " clock: one A100 table was measured at its idle clock, and is 45% off at the preset's."
         " Against GPGPU-Sim 4.0's GTX480, cycles are off by 2.7% on 13 such kernels."
         f" {COST_ACCURACY}"
@@ -46,7 +46,7 @@ class Gpu(Model[GpuParameters]):
         "A current GPU's instructions are a model of what ptxas makes, and textures plain loads.",
         "Launches run one after another, with no time for copies or for the host.",
     )
-    errors = COST_ERRORS | dict.fromkeys(["cycles", "seconds", "ipc"], 0.12) | {"speedup": 0.027}
+    errors = COST_ERRORS | dict.fromkeys(["cycles", "seconds", "ipc"], 0.11) | {"speedup": 0.027}
     bounds = (
         Bound("no memory has zero latency", perfect_memory=True),
         Bound("the I- and S-Machines get their data without waiting for it", prefetch=("I", "S")),

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from dse.models.gpu.timing import caches, crossbar, issue, load_store, partition, prefetcher, warps
+from dse.models.gpu.timing import (
+    caches,
+    channels,
+    crossbar,
+    issue,
+    load_store,
+    partition,
+    prefetcher,
+    warps,
+)
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import WHEEL, Pipe
 from dse.models.jit import Record, Records, inlined, kernel, lowest_bit, step
@@ -183,7 +192,7 @@ def run_launch(
                         _wake(gpu, core)
         for index in range(len(controllers)):
             if gpu.channel_is_busy[index]:
-                gpu.channel_is_busy[index] = partition.run_channel(gpu, controllers[index], slices)
+                gpu.channel_is_busy[index] = channels.run_channel(gpu, controllers[index], slices)
 
 
 @kernel

@@ -1,30 +1,27 @@
-"""The memory side: slices of a sectored, write-back L2, and the DRAM channels behind them."""
+"""The slices of a sectored, write-back L2."""
 
-from dse.models.gpu.parameters import MAX_SLICES
 from dse.models.gpu.timing import crossbar
+from dse.models.gpu.timing.channels import (
+    FAR,
+    LEAD,
+    MISS_QUEUE,
+    TAG_SHIFT,
+    fill_ticket,
+    is_first,
+    to_dram,
+)
 from dse.models.gpu.timing.crossbar import CHUNK_LINES, dealt, divided
 from dse.models.gpu.timing.records import ONE
 from dse.models.jit import Record, Records, count_bits, i64, inlined, step
 from dse.models.memory import controller as cache
-from dse.models.memory import dram, fifo, tags
+from dse.models.memory import fifo, tags
 from dse.models.memory.sentinels import NONE
-from dse.models.simt.ptx.operations import CODE_LINE, LINE, LOCAL_LINE, SECTOR
+from dse.models.simt.ptx.operations import LINE, LOCAL_LINE, SECTOR
 
 _TAG_QUEUE = 60  # sectors waiting at the tags, beyond which a slice takes no request
 _REPLY_QUEUE = 64  # flits, on top of the crossbar's own buffer
-MISS_QUEUE = 240  # bursts on their way to a channel's scheduler
 _COPY = 1 << 40  # in a tag's line: the other partition's copy of it
-_FAR, _TAG_SHIFT = 16, 5  # a fill's ticket has its sectors, then this bit, then its tag
 _HOME_LINES = 32  # partitions take turns every 4 KiB
-_OTHER_BANK, _OTHER_ROWS = 5, 1 << 24  # from one core's requests to the next's
-# Cores do not keep in step, so a sample's may get this many lines ahead of the others' traffic.
-_LEAD = 256
-_IDLE_QUEUE = 64  # bursts; with fewer, a channel takes those of the other cores
-
-
-@inlined
-def fill_ticket(tag: int, sectors: int) -> int:
-    return tag << _TAG_SHIFT | sectors
 
 
 @step
@@ -54,53 +51,6 @@ def first_tag(gpu: Record, part: Record, line: int) -> int:
     return int(part.tags_at + index * gpu.l2.ways)
 
 
-@inlined
-def _footprint_of(gpu: Record, line: int, writes: bool) -> int:
-    for index in range(gpu.footprint_count if line < LOCAL_LINE else 0):
-        footprint = gpu.footprints[index]
-        if footprint.writes == writes and footprint.first <= line % gpu.data_lines < footprint.end:
-            return index
-    return NONE
-
-
-@step
-def to_dram(gpu: Record, controller: Record, line: int, sectors: int, ticket: int) -> None:
-    """Send a read, or a write, which has no ticket, on its way to the channel.
-
-    In a sample, the cores that are not simulated will echo it. If they also use the rest of its
-    row, it is taken to follow the last such request.
-    """
-    own, chunk = dealt(gpu, divided(line // CHUNK_LINES, gpu.channels)[0], gpu.slices_per_channel)
-    writes = ticket == NONE
-    index = _footprint_of(gpu, line, writes)
-    if index != NONE and gpu.footprints[index].is_swept:
-        controller.swept[i64(writes), own] += count_bits(sectors)
-        chunk = controller.swept[i64(writes), own] * SECTOR // (CHUNK_LINES * LINE)
-        chunk += LOCAL_LINE * (1 + writes)
-    bank, row = dealt(gpu, divided(chunk, gpu.chunks_per_row)[0], gpu.banks_per_slice)
-    bursts = count_bits(sectors) * (divided(SECTOR - 1, gpu.burst_bytes)[0] + 1)
-    if writes or gpu.packs:
-        bursts = divided(SECTOR * count_bits(sectors) - 1, gpu.burst_bytes)[0] + 1
-    miss = fifo.push(controller.misses)
-    miss.at, miss.write, miss.bursts = gpu.now + gpu.dram_latency, writes, bursts
-    miss.bank, miss.row = own + gpu.slices_per_channel * bank, row
-    miss.ticket = NONE if writes else ticket * MAX_SLICES + own
-    miss.others, controller.credit = divmod(controller.credit + gpu.load - ONE, ONE)
-    controller.bursts += bursts
-    gpu.counts.code_reads += bursts * (1 + miss.others) * (line >= CODE_LINE)
-
-
-@step
-def _is_first(gpu: Record, line: int, writes: bool) -> bool:
-    """Whether a sample's miss is one that no core outside the sample would have had before."""
-    index = _footprint_of(gpu, line, writes)
-    if index == NONE:
-        return True
-    footprint = gpu.footprints[index]
-    footprint.credit = footprint.credit % ONE + footprint.share
-    return bool(footprint.credit >= ONE)
-
-
 @step
 def _from_home(
     gpu: Record, controller: Record, array: Records, first: int, line: int, sectors: int
@@ -128,7 +78,7 @@ def _write(
     line, sectors = i64(packet.line), i64(packet.sectors)
     if gpu.is_sample and line < LOCAL_LINE:  # too short to fill L2, so it writes back at once
         new = sectors & ~i64(tag.valid)
-        if new and _is_first(gpu, line, True):
+        if new and is_first(gpu, line, True):
             to_dram(gpu, controller, line, new, NONE)
         tag.valid |= sectors
     else:
@@ -154,7 +104,7 @@ def _look_up(gpu: Record, part: Record, controller: Record, array: Records, pack
     tag = array[access.tag]
     if tag.dirty and not access.is_present:
         to_dram(gpu, controller, tag.line, i64(tag.dirty), NONE)
-    is_held = fetched > 0 and gpu.is_sample != 0 and not _is_first(gpu, line, False)
+    is_held = fetched > 0 and gpu.is_sample != 0 and not is_first(gpu, line, False)
     if is_held and not is_far:
         cache.commit(tag, part.mshrs, access, key, False, NONE, gpu.now)
         tag.valid |= access.missing
@@ -166,7 +116,7 @@ def _look_up(gpu: Record, part: Record, controller: Record, array: Records, pack
         _write(gpu, controller, array, first, tag, packet)
     if fetched:
         part.awaited_sectors += fetched
-        ticket = fill_ticket(access.tag, missing) | _FAR * is_far
+        ticket = fill_ticket(access.tag, missing) | FAR * is_far
         missing = _from_home(gpu, controller, array, first, line, missing) if is_far else missing
         missing *= not is_held
         if missing:
@@ -202,7 +152,7 @@ def _fill(gpu: Record, part: Record, array: Records, ticket: int) -> None:
         part.awaited_sectors -= 1
         crossbar.answer(gpu, part.outbox, ticket)
         return
-    tag, sectors = array[ticket >> _TAG_SHIFT], ticket & 15
+    tag, sectors = array[ticket >> TAG_SHIFT], ticket & 15
     part.awaited_sectors -= count_bits(sectors)
     reply = cache.fill(tag, part.mshrs, sectors)
     while reply != NONE:
@@ -217,7 +167,7 @@ def _occupy(gpu: Record, part: Record, sectors: int, load: int) -> None:
     part.free_at = max(part.free_at, now) + sectors * gpu.sector_time
     if gpu.is_sample:
         part.loaded_at = max(part.loaded_at, now) + sectors * gpu.sector_time * load // ONE
-        lead = _LEAD * (LINE // SECTOR) // gpu.slices_per_channel * gpu.sector_time
+        lead = LEAD * (LINE // SECTOR) // gpu.slices_per_channel * gpu.sector_time
         part.free_at = max(part.free_at, part.loaded_at - lead * gpu.load // ONE)
 
 
@@ -254,58 +204,3 @@ def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> 
         old, new = crossbar.take(part.inbox), accept(gpu, part)
         new.reply, new.line, new.sectors, new.whole = old.reply, old.line, old.sectors, old.whole
         new.reads, new.writes = old.reads, old.writes
-
-
-@step
-def _submit(controller: Record, clock: int) -> None:
-    miss = fifo.head(controller.misses)
-    writes = miss.write != 0
-    dram.submit(controller.channel, miss.bank, miss.row, miss.bursts, writes, miss.ticket, clock)
-    controller.bursts -= miss.bursts
-    controller.misses.popped += 1
-    if miss.others:
-        echo = fifo.push(controller.echoes)
-        echo.bank, echo.row, echo.bursts = miss.bank, miss.row, miss.bursts
-        echo.write, echo.others = miss.write, miss.others
-
-
-@step
-def _echo(gpu: Record, controller: Record, clock: int) -> None:
-    """Another core makes a request like one of the sample's, in another bank."""
-    echo, banks = fifo.head(controller.echoes), gpu.banks_per_slice * gpu.slices_per_channel
-    bank, row = (
-        (echo.bank + echo.others * _OTHER_BANK) % banks,
-        echo.row + echo.others * _OTHER_ROWS,
-    )
-    dram.submit(controller.channel, bank, row, echo.bursts, echo.write != 0, NONE, clock)
-    echo.others -= 1
-    controller.echoes.popped += echo.others == 0
-
-
-@inlined
-def run_channel(gpu: Record, controller: Record, slices: Records) -> bool:
-    """Bring a channel up to this cycle, and give it the misses that have reached it.
-
-    False once it has nothing left to do.
-    """
-    channel, clock = controller.channel, int(gpu.now * gpu.dram_ratio)
-    while channel.due <= clock:
-        ticket = dram.serve(channel, clock)
-        if ticket != NONE:
-            part, ticket = (
-                slices[controller.first_slice + ticket % MAX_SLICES],
-                ticket // MAX_SLICES,
-            )
-            is_far = gpu.l2.sets > 0 and ticket & _FAR != 0
-            fill = fifo.push(part.fills[i64(is_far)])
-            fill.at = int(channel.done_at / gpu.dram_ratio) + 2 + gpu.far_latency * is_far
-            fill.ticket = ticket
-    while dram.has_room(channel):
-        behind = fifo.length(controller.echoes)
-        if controller.bursts and fifo.head(controller.misses).at <= gpu.now and behind < _LEAD:
-            _submit(controller, clock + 1)
-        elif behind >= _LEAD or (behind and channel.queued < _IDLE_QUEUE):
-            _echo(gpu, controller, clock + 1)
-        else:
-            break
-    return bool(controller.bursts or channel.queued)

@@ -1,6 +1,6 @@
 """How a prefetch's request gets to memory. Its reply always comes back over the crossbar."""
 
-from dse.models.gpu.timing import crossbar, partition
+from dse.models.gpu.timing import channels, crossbar, partition
 from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import MAX_STREAMS, SPARE_TAGS, Path
 from dse.models.jit import Record, Records, count_bits, i64, step
@@ -65,7 +65,7 @@ def pass_l2(
     number = crossbar.slice_of(gpu, line)
     part = slices[number]
     controller = controllers[part.channel]
-    if packet.at > gpu.now or controller.bursts >= partition.MISS_QUEUE:
+    if packet.at > gpu.now or controller.bursts >= channels.MISS_QUEUE:
         return
     index = tags.victim(array, gpu.prefetcher.spare_at + number * SPARE_TAGS, SPARE_TAGS)
     if index == NONE:
@@ -73,7 +73,7 @@ def pass_l2(
     access = cache.Access(index, False, sectors, sectors)
     cache.commit(array[index], part.mshrs, access, line, True, packet.reply, gpu.now)
     part.awaited_sectors += count_bits(sectors)
-    partition.to_dram(gpu, controller, line, sectors, partition.fill_ticket(index, sectors))
+    channels.to_dram(gpu, controller, line, sectors, channels.fill_ticket(index, sectors))
     gpu.slice_requests[number] += 1
     gpu.channel_is_busy[part.channel] = True
     core.prefetcher.passing.popped += 1
