@@ -141,7 +141,7 @@ def test_the_detail_finds_the_hot_line(details):
     (source,) = (each for each in found if isinstance(each, Source))
     (hot,) = (note.line for note in source.annotations if note.kind == "hot")
     assert "sum += a[" in source.text.splitlines()[hot - 1]
-    chart, _ = (each for each in found if isinstance(each, Chart))
+    (chart,) = (each for each in found if isinstance(each, Chart) and each.is_breakdown)
     assert sum(chart.data[chart.y]) == pytest.approx(100)
 
 
