@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dse.models.detail import Chart, Source
+from dse.models.detail import Source
 from dse.models.vortex.model import MODEL
 
 WORKLOADS = Path(__file__).parents[3] / "config/workloads/vortex"
@@ -141,7 +141,7 @@ def test_the_detail_finds_the_hot_line(details):
     (source,) = (each for each in found if isinstance(each, Source))
     (hot,) = (note.line for note in source.annotations if note.kind == "hot")
     assert "sum += a[" in source.text.splitlines()[hot - 1]
-    (chart,) = (each for each in found if isinstance(each, Chart) and each.is_breakdown)
+    (chart,) = (each for each in found if each.title == "Issue and stalls")
     assert sum(chart.data[chart.y]) == pytest.approx(100)
 
 
