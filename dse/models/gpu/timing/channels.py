@@ -104,14 +104,12 @@ def run_channel(gpu: Record, controller: Record, slices: Records) -> bool:
     while channel.due <= clock:
         ticket = dram.serve(channel, clock)
         if ticket != NONE:
-            part, ticket = (
-                slices[controller.first_slice + ticket % MAX_SLICES],
-                ticket // MAX_SLICES,
-            )
+            number, ticket = controller.first_slice + ticket % MAX_SLICES, ticket // MAX_SLICES
             is_far = gpu.l2.sets > 0 and ticket & FAR != 0
-            fill = fifo.push(part.fills[i64(is_far)])
+            fill = fifo.push(slices[number].fills[i64(is_far)])
             fill.at = int(channel.done_at / gpu.dram_ratio) + 2 + gpu.far_latency * is_far
             fill.ticket = ticket
+            gpu.slice_due[number] = min(gpu.slice_due[number], fill.at)
     while dram.has_room(channel):
         behind = fifo.length(controller.echoes)
         if controller.bursts and fifo.head(controller.misses).at <= gpu.now and behind < LEAD:

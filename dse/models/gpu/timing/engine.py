@@ -16,7 +16,7 @@ from dse.models.gpu.timing.crossbar import Purpose
 from dse.models.gpu.timing.records import WHEEL, Pipe
 from dse.models.jit import Record, Records, inlined, kernel, lowest_bit, step
 from dse.models.memory import fifo, tags
-from dse.models.memory.sentinels import NONE
+from dse.models.memory.sentinels import NEVER, NONE
 from dse.models.simt.ptx.operations import BARRIERS, LOCAL_LINE
 
 
@@ -70,17 +70,19 @@ def _note_stall(gpu: Record, core: Record, cycles: int) -> None:
 
 
 @inlined
-def _can_sleep(core: Record, now: int) -> bool:
-    """Whether nothing can happen in it until a reply comes."""
-    if core.ready or core.listed_until > now or core.inbox.flits or core.outbox.flits:
-        return False
-    return not fifo.length(core.pipe) and (core.l1_blocked != 0 or not fifo.length(core.l1_queue))
+def _sleep(gpu: Record, core: Record) -> None:
+    """If its warps all wait, nothing happens in it until a reply comes or an access reaches L1."""
+    if core.ready or core.listed_until > gpu.now or core.outbox.flits or fifo.length(core.pipe):
+        return
+    due = fifo.head(core.inbox.queue).at if core.inbox.flits else NEVER
+    if fifo.length(core.l1_queue) and not core.l1_blocked:
+        due = min(due, fifo.head(core.l1_queue).at)
+    core.asleep_since, gpu.core_due[np.uint32(core.number)] = gpu.now, due
 
 
 @inlined
 def _wake(gpu: Record, core: Record) -> None:
-    slept = gpu.now - gpu.asleep_since[core.number]
-    gpu.asleep_since[core.number] = 0
+    slept, core.asleep_since = gpu.now - 1 - core.asleep_since, 0
     if core.resident:
         gpu.counts.busy_cycles += slept
         _note_stall(gpu, core, slept)
@@ -125,7 +127,7 @@ def run_launch(
     launch = gpu.launch
     first_core = first_slice = -1  # they take turns to go first, and so to win a port
     for index in range(len(cores)):
-        gpu.asleep_since[index] = 0
+        gpu.core_due[index] = 0
     while launch.unfinished or _is_draining(gpu):
         gpu.now += 1
         now = gpu.now
@@ -134,9 +136,11 @@ def run_launch(
         index = first_core  # used unsigned, which spares Numba's test for counting from the end
         for _ in range(launch.cores):
             number, index = np.uint32(index), _next(index, launch.cores)
-            if gpu.asleep_since[number]:
+            if gpu.core_due[number] > now:
                 continue
             core = cores[number]
+            if core.asleep_since:
+                _wake(gpu, core)
             if crossbar.has_arrived(core.inbox, now):
                 purpose, ticket = crossbar.purpose_and_ticket(crossbar.take(core.inbox).reply)
                 launch.unfinished -= 1
@@ -149,10 +153,10 @@ def run_launch(
                 else:
                     prefetcher.arrive(gpu, core, ticket, array, held, steps, times)
             if core.outbox.flits and core.outbox.free_at <= now:
-                to = fifo.head(core.outbox.queue).to
+                to = np.uint32(fifo.head(core.outbox.queue).to)
                 if crossbar.transfer(gpu, core.outbox, slices[to].inbox, now):
                     core.l1_blocked = False
-                    gpu.slice_requests[to] += 1
+                    gpu.slice_due[to] = min(gpu.slice_due[to], now + gpu.crossbar_latency)
             lookups = gpu.lookups
             while lookups and fifo.length(core.l1_queue) and not core.l1_blocked:
                 if fifo.head(core.l1_queue).at > now:
@@ -173,23 +177,22 @@ def run_launch(
                 block = prefetcher.admit(gpu, core, cores, array, held, requests, firsts)
                 if block != NONE:
                     _start(gpu, core, _dispatch(gpu, core, block, starts), times)
-            elif not launch.prefetcher and _can_sleep(core, now):
-                gpu.asleep_since[number] = now
+            elif not launch.prefetcher:
+                _sleep(gpu, core)
             if launch.prefetcher:
                 prefetcher.cycle(gpu, core, slices, controllers, array, held, requests, firsts)
         index = first_slice
         for _ in range(len(slices)):
             number, index = np.uint32(index), _next(index, len(slices))
-            if not gpu.slice_requests[number]:
+            if gpu.slice_due[number] > now:
                 continue
             part = slices[number]
             partition.run_slice(gpu, part, controllers[np.uint32(part.channel)], array)
             if part.outbox.flits and part.outbox.free_at <= now:
-                core = cores[np.uint32(fifo.head(part.outbox.queue).to)]
-                if crossbar.transfer(gpu, part.outbox, core.inbox, now):
-                    gpu.slice_requests[number] -= 1
-                    if gpu.asleep_since[core.number]:
-                        _wake(gpu, core)
+                to = np.uint32(fifo.head(part.outbox.queue).to)
+                if crossbar.transfer(gpu, part.outbox, cores[to].inbox, now):
+                    gpu.core_due[to] = min(gpu.core_due[to], now + 1 + gpu.crossbar_latency)
+            gpu.slice_due[number] = partition.due(gpu, part)
         for index in range(len(controllers)):
             if gpu.channel_is_busy[index]:
                 gpu.channel_is_busy[index] = channels.run_channel(gpu, controllers[index], slices)

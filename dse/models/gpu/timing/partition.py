@@ -15,7 +15,7 @@ from dse.models.gpu.timing.records import ONE
 from dse.models.jit import Record, Records, count_bits, i64, inlined, step
 from dse.models.memory import controller as cache
 from dse.models.memory import fifo, tags
-from dse.models.memory.sentinels import NONE
+from dse.models.memory.sentinels import NEVER, NONE
 from dse.models.simt.ptx.operations import LINE, LOCAL_LINE, SECTOR
 
 _TAG_QUEUE = 60  # sectors waiting at the tags, beyond which a slice takes no request
@@ -204,3 +204,17 @@ def run_slice(gpu: Record, part: Record, controller: Record, array: Records) -> 
         old, new = crossbar.take(part.inbox), accept(gpu, part)
         new.reply, new.line, new.sectors, new.whole = old.reply, old.line, old.sectors, old.whole
         new.reads, new.writes = old.reads, old.writes
+
+
+@inlined
+def due(gpu: Record, part: Record) -> int:
+    """The first cycle in which a slice may have work, unless more comes."""
+    if part.outbox.flits:
+        return i64(gpu.now)
+    first = i64(fifo.head(part.inbox.queue).at) if part.inbox.flits else NEVER
+    if fifo.length(part.delayed) and not part.blocked:
+        first = min(first, max(fifo.head(part.delayed).at, part.free_at // ONE))
+    for side in range(gpu.partitions):
+        if fifo.length(part.fills[side]):
+            first = min(first, fifo.head(part.fills[side]).at)
+    return first

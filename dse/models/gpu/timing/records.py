@@ -133,9 +133,9 @@ GPU = _record(
     # A sample is timed on a part of the machine. Each request then stands for `load` ONEs of them.
     "is_sample load store_load footprint_count",
     ("footprints", _FOOTPRINT, (MAX_FOOTPRINTS,)),
-    # What each has to do, so that the idle ones of a large GPU cost little.
-    ("asleep_since", np.int64, (MAX_CORES,)),  # 0 for one that is awake
-    ("slice_requests", np.int32, (MAX_CHANNELS * MAX_SLICES,)),
+    # When each can next have anything to do, so that those that wait cost little.
+    ("core_due", np.int64, (MAX_CORES,)),
+    ("slice_due", np.int64, (MAX_CHANNELS * MAX_SLICES,)),
     ("channel_is_busy", np.uint8, (MAX_CHANNELS,)),
     ("pipe", np.int64, (len(Operation),)),
     ("dram_ratio", np.float64),  # DRAM clocks in a cycle
@@ -199,7 +199,7 @@ _CORES_PREFETCHER = _record(
 CORE = _record(
     "number tags_at resident used_slots "
     "live ready awaits_data awaits_code awaits_prefetch parked "
-    "listed_until fetch_at code_fetched pipe_at l1_blocked l1_lines",
+    "asleep_since listed_until fetch_at code_fetched pipe_at l1_blocked l1_lines",
     ("wants", np.int64, (len(Pipe),)),  # the warps whose next step takes each
     # For each sub-core, or else only the first: when its pipes are free, and its accesses in line.
     ("free_at", np.int64, (MAX_SCHEDULERS, len(Pipe))),

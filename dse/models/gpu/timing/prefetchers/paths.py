@@ -48,7 +48,7 @@ def send(gpu: Record, core: Record, slices: Records, line: int, sectors: int, st
         packet.at = gpu.now + gpu.l2_latency
     else:  # straight into its slice, ahead of the crossbar's
         number = crossbar.slice_of(gpu, line)
-        gpu.slice_requests[number] += 1
+        gpu.slice_due[number] = gpu.now
         packet = partition.accept(gpu, slices[number])
     packet.reply, packet.line, packet.sectors = reply, line, moved
     packet.reads, packet.writes = True, False
@@ -74,6 +74,5 @@ def pass_l2(
     cache.commit(array[index], part.mshrs, access, line, True, packet.reply, gpu.now)
     part.awaited_sectors += count_bits(sectors)
     channels.to_dram(gpu, controller, line, sectors, channels.fill_ticket(index, sectors))
-    gpu.slice_requests[number] += 1
     gpu.channel_is_busy[part.channel] = True
     core.prefetcher.passing.popped += 1
