@@ -12,5 +12,5 @@ points:
 sweep:
   l2_size: [1 MiB, 4 MiB, 32 MiB]
   dram_channels: [1, 2, 4, 16]
-objectives: {seconds: min, area_mm2: min}
+objectives: {seconds: min}
 constraints: [area_mm2 <= 105 mm2]

@@ -24,3 +24,5 @@ points:
   - {launch_constants: true, bounded_induction: false}
   - {launch_constants: true, bounded_induction: true}
 across: {workload: mean}
+regress: []
+plots: [{kind: bar, x: workload, y: predictable, hue: bounded_induction}]

@@ -37,7 +37,8 @@ def _predictability(table: pd.DataFrame) -> Iterator[Detail]:
     if sentences:
         yield Finding(
             "Predictable indexes",
-            f"Of all the workloads' indexes together, {'; '.join(sentences)}.",
+            f"Of all the workloads' indexes, the predictable ones are {'; '.join(sentences)}.",
+            is_answer=len(sentences) > 1,  # the study varies the rules
         )
 
 
