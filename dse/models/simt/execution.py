@@ -77,7 +77,6 @@ class Sample:
     numbers: tuple[int, ...]  # of its blocks
     work: tuple[int, ...]  # each one's steps and transactions
     instructions: int  # that they issue
-    surveyed: int  # blocks that were counted, to estimate the launch's instructions
     skips_turns: bool
     is_executed: bool  # so that its outputs and counts are whole
     footprints: tuple[Footprint, ...]

@@ -59,8 +59,9 @@ class Scene:
         return thread_name(thread, block, machine["block"], machine["grid"])
 
 
-def _lowest(mask: int) -> int:
-    return (int(mask) & -int(mask)).bit_length() - 1
+def first_lane(mask: int) -> int:
+    """Of an empty mask, 0."""
+    return max((int(mask) & -int(mask)).bit_length() - 1, 0)
 
 
 def thread_name(thread: int, block: int, threads: Sequence[int], blocks: Sequence[int]) -> str:
@@ -114,7 +115,7 @@ def _missed_barrier(scene: Scene) -> str:
         lanes = absent["lanes"]
     return (
         f"{scene.place(warp, warp['barrier'])}: in kernel {scene.kernel}, not all threads reach"
-        f" this barrier: {scene.thread(absent, _lowest(lanes))} does not"
+        f" this barrier: {scene.thread(absent, first_lane(lanes))} does not"
     )
 
 
@@ -122,7 +123,7 @@ def fault(status: Status, scene: Scene) -> KernelFault:
     if status == Status.BARRIER:
         return KernelFault(_missed_barrier(scene))
     machine, warp = scene.runner.machine, scene.runner.warp
-    instruction, lane = scene.program[warp["pc"]], max(_lowest(warp["mask"]), 0)
+    instruction, lane = scene.program[warp["pc"]], first_lane(warp["mask"])
     if status in (Status.UNMAPPED, Status.MISALIGNED):
         lane, address = int(machine["fault_lane"]), int(machine["fault_address"])
         regions = scene.regions if status == Status.UNMAPPED else None

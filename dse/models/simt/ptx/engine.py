@@ -19,7 +19,7 @@ from dse.models.simt.host.faults import too_many_warps
 from dse.models.simt.host.loading import Loaded
 from dse.models.simt.host.memory import Allocation, Heap
 from dse.models.simt.host.printing import MAX_OUTPUT, formatted
-from dse.models.simt.instructions import PARAMETER_BASE
+from dse.models.simt.instructions import PARAMETER_BASE, aligned
 from dse.models.simt.ptx import faults, loading, sampling, streams
 from dse.models.simt.ptx.allocation import laid_out
 from dse.models.simt.ptx.assembly import Code, assemble
@@ -86,7 +86,7 @@ class PtxEngine:
         if key not in self._code:
             position = sum(map(len, self._sites))
             code = self._code[key] = assemble(image.module, kernel, self.target, position)
-            sites = np.zeros(code.length - code.length % -_CODE_ALIGNMENT, SITE)
+            sites = np.zeros(aligned(code.length, _CODE_ALIGNMENT), SITE)
             sites["module"], sites["operation"][: code.length] = number, code.operations
             for name in ("file", "line"):
                 sites[name][: code.length] = code.by_operation(code.micro[name])
@@ -166,7 +166,6 @@ class PtxEngine:
             numbers=tuple(traced.numbers),
             work=tuple(map(sampling.work, traced.pieces)),
             instructions=sum(len(piece.steps) - len(piece.ends) for piece in traced.pieces),
-            surveyed=len(found.numbers),
             skips_turns=traced.skips_turns,
             is_executed=is_executed,
             footprints=tuple(traced.footprints),

@@ -23,10 +23,6 @@ def operand(state: State, row: int, lane: int) -> int:
     return int(state.rows[cell(warp, int(row), lane)])
 
 
-def _lowest(mask: int) -> int:
-    return max((int(mask) & -int(mask)).bit_length() - 1, 0)
-
-
 def fault(
     stopped: Stopped,
     kernel: str,
@@ -38,10 +34,10 @@ def fault(
     state, status = stopped.state, stopped.status
     machine = state.machines[0]
     warp = state.warps[machine["current"]]
-    pc, lane = int(warp["pc"]), _lowest(warp["mask"])
+    pc, lane = int(warp["pc"]), faults.first_lane(warp["mask"])
     if status == Status.DEADLOCK:
         warp = state.warps[state.warps["waits"] == Waits.BLOCK][0]
-        pc, lane = int(warp["group"][0]["pc"]) - 1, _lowest(warp["group"][0]["mask"])
+        pc, lane = int(warp["group"][0]["pc"]) - 1, faults.first_lane(warp["group"][0]["mask"])
     micro = state.micro[min(pc, len(state.micro) - 1)]
     if status in (Status.UNMAPPED, Status.MISALIGNED):
         verb, lane = _VERBS.get(Op(micro["op"]), "reads"), int(machine["fault_lane"])
